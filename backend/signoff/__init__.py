@@ -1,0 +1,1 @@
+"""Multi-agent workflows on LangGraph that act only after a person signs off."""
