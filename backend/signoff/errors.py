@@ -1,0 +1,31 @@
+"""Failures that carry a message for a person and a code for a program."""
+
+
+class Problem(Exception):
+    """Something went wrong in a way that we can explain. Its message holds no secret."""
+
+    code = "failed"
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        if code is not None:
+            self.code = code
+
+
+class Refused(Problem):
+    """We will not do this, and nothing was done."""
+
+    code = "refused"
+
+
+class Stale(Problem):
+    """The world has changed since the preview, and nothing was done."""
+
+    code = "stale"
+
+
+class Uncertain(Problem):
+    """The action may or may not have happened."""
+
+    code = "unknown"
