@@ -1,0 +1,1 @@
+"""Weather warnings (CAP) and forecasts (Open-Meteo), and the lines that they touch."""

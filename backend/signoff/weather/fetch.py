@@ -1,0 +1,56 @@
+"""HTTP reads with a limit on time and size. Errors name the host alone, as URLs can hold keys."""
+
+import time
+from collections.abc import Mapping
+from functools import cache
+
+import httpx
+
+from signoff.errors import Problem
+
+MAX_BYTES = 20_000_000
+TIMEOUT_S = 10
+
+
+@cache
+def _client() -> httpx.Client:
+    return httpx.Client(timeout=TIMEOUT_S, headers={"user-agent": "signoff"})
+
+
+def host_of(url: str) -> str:
+    try:
+        return httpx.URL(url).host
+    except httpx.InvalidURL as error:
+        raise Problem("A weather source's address is not a valid URL.", code="bad_url") from error
+
+
+def fetch(url: str, query: Mapping[str, str] | None = None) -> bytes:
+    """Redirects are followed within the host only, so a source cannot send us elsewhere."""
+    host = host_of(url)
+    deadline = time.monotonic() + TIMEOUT_S
+    try:
+        request = _client().build_request("GET", url, params=query)
+        for _ in range(5):
+            response = _client().send(request, stream=True)
+            try:
+                if response.next_request is None or response.next_request.url.host != host:
+                    return _body(response, host, deadline)
+                request = response.next_request
+            finally:
+                response.close()
+    except httpx.HTTPError as error:
+        raise Problem(f"{host} could not be reached ({type(error).__name__}).", code="unreachable") from None
+    raise Problem(f"{host} redirects without end.", code="unreachable")
+
+
+def _body(response: httpx.Response, host: str, deadline: float) -> bytes:
+    if not response.is_success:
+        raise Problem(f"{host} answered with HTTP {response.status_code}.", code="unreachable")
+    body = bytearray()
+    for chunk in response.iter_bytes():
+        body += chunk
+        if len(body) > MAX_BYTES:
+            raise Problem(f"{host} sent more than {MAX_BYTES // 10**6} MB.", code="too_large")
+        if time.monotonic() > deadline:
+            raise Problem(f"{host} took more than {TIMEOUT_S} s.", code="timeout")
+    return bytes(body)
