@@ -1,0 +1,1 @@
+"""A team's documents: reading, searching, checking quotes, the web, and export."""

@@ -1,0 +1,67 @@
+"""Cut a document into passages: stretches of its own text, short enough to rank and to show."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+# Sizes are in UTF-8 bytes, of which English and Chinese spend about as many on a thought.
+LARGEST = 1200
+ENOUGH = 500
+
+_SENTENCE_END = re.compile(
+    r"""[.!?]["'”’)\]]*\s+(?![\sa-z])   # English; a small letter next means an abbreviation
+      | [。！？][”’」）]*\s*
+      | \n\s*\n
+      | \n(?=[ \t]{0,8}(?:[-*•|]|\d{1,3}[.)]\s))   # a list item or a table row comes next
+    """,
+    re.VERBOSE,
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[A-Z]|Mrs?|Ms|Dr|St|No|Fig|vs|e\.g|i\.e)|^[ \t]*\d{1,3})\.$", re.MULTILINE
+)
+_RUN_OF_WORDS = re.compile(r".{1,300}(?:\s|$)|.{300}", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    heading: str = ""
+    page: int | None = None
+    line: int | None = None
+
+
+def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Spans that cover the text end to end, none longer than a passage."""
+    ends = [
+        end.end()
+        for end in _SENTENCE_END.finditer(text)
+        if not _ABBREVIATION.search(text, max(0, end.start() - 8), end.start() + 1)
+    ]
+    for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
+        if len(text[start:end].encode()) > LARGEST:
+            yield from (run.span() for run in _RUN_OF_WORDS.finditer(text, start, end))
+        elif end > start:
+            yield start, end
+
+
+def _passage_spans(text: str) -> Iterator[tuple[int, int]]:
+    first = size = 0
+    for start, end in sentence_spans(text):
+        added = len(text[start:end].encode())
+        new_paragraph = text.endswith("\n\n", 0, start)
+        if size + added > LARGEST or (new_paragraph and size >= ENOUGH):
+            yield first, start
+            first, size = start, 0
+        size += added
+    yield first, len(text)
+
+
+def split(sections: Iterable[Passage]) -> Iterator[Passage]:
+    for section in sections:
+        line = section.line
+        for start, end in _passage_spans(section.text):
+            stretch = section.text[start:end]
+            if text := stretch.strip():
+                blank_lines = stretch.count("\n", 0, stretch.index(text[0]))
+                yield Passage(text, section.heading, section.page, line and line + blank_lines)
+            line = line and line + stretch.count("\n")

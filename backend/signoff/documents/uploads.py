@@ -1,0 +1,53 @@
+"""Add files to a library's `uploads` folder and take them out. The team's other files are never touched."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from signoff.documents.library import Library
+from signoff.documents.readers import reader_for
+from signoff.errors import Problem, Refused
+
+FOLDER = "uploads"
+_UNSAFE_NAME = re.compile(
+    r'^[.~\s]|[\x00-\x1f\x7f/\\:*?"<>|]|^(con|prn|aux|nul|com\d|lpt\d)\.', re.IGNORECASE
+)
+
+
+def _path(library: Library, name: str) -> Path:
+    if _UNSAFE_NAME.search(name) or len(name.encode()) > 200:
+        raise Refused(
+            "That cannot be a file's name: it is too long, starts with a dot, or has one of /\\:*?\"<>|"
+        )
+    if (library.root / FOLDER).is_symlink():
+        raise Refused(f"The {FOLDER} folder is a link, which is not followed.")
+    return library.root / FOLDER / name
+
+
+def save(library: Library, name: str, data: bytes, *, replace: bool = False) -> str:
+    """Returns the file's path in the library. It appears whole or not at all."""
+    path = _path(library, name)
+    try:
+        reader_for(name)
+    except Problem as problem:
+        raise Refused(f"{name} was not added: {problem.message}.") from problem
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as hidden:
+            draft = Path(hidden, name)
+            draft.write_bytes(data)
+            if not replace:
+                path.touch(exist_ok=False)  # Of two uploads at once, one gets the name.
+            draft.replace(path)
+    except FileExistsError as error:
+        raise Refused(f"{name} has been uploaded before.", code="conflict") from error
+    except OSError as error:
+        raise Problem(f"{name} could not be saved in the documents folder: {error.strerror}.") from error
+    return f"{FOLDER}/{name}"
+
+
+def remove(library: Library, name: str) -> None:
+    try:
+        _path(library, name).unlink(missing_ok=True)
+    except OSError as error:
+        raise Problem(f"{name} could not be removed: {error.strerror}.") from error
