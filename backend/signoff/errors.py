@@ -29,3 +29,27 @@ class Uncertain(Problem):
     """The action may or may not have happened."""
 
     code = "unknown"
+
+
+class NotFound(Problem):
+    """There is no such thing, or it is another team's."""
+
+    code = "not_found"
+
+
+class Forbidden(Problem):
+    """This person may not do that."""
+
+    code = "forbidden"
+
+
+class Conflict(Problem):
+    """It is too late for that: someone or something came first."""
+
+    code = "conflict"
+
+
+class Unavailable(Problem):
+    """Storage failed, and nothing was recorded."""
+
+    code = "unavailable"

@@ -27,6 +27,7 @@ class Settings(BaseSettings, SourceSettings):
     checkpoint_days: float = Field(default=30, ge=0)
     webhook_url: str | None = None
     public_url: str | None = None
+    studio: bool = False
     log_level: str = Field(default="WARNING", pattern="(?i)^(debug|info|warning|error)$")
 
     max_message_chars: int = Field(default=200_000, gt=0)
@@ -38,6 +39,7 @@ class Settings(BaseSettings, SourceSettings):
     model: str | None = None
     model_timeout: float = Field(default=60, gt=0)
     model_concurrency: int = Field(default=8, gt=0)
+    model_temperature: float = Field(default=0, ge=0, le=2)
     model_output: str = Field(default="json_schema", pattern="^(json_schema|function_calling|json_mode)$")
     prompts: Path | None = None
 
@@ -50,13 +52,20 @@ class Settings(BaseSettings, SourceSettings):
         """`SIGNOFF_MODEL_FOR_<ROLE>` if set. Without `SIGNOFF_MODEL`, no role has a model."""
         return self.model and (os.environ.get(f"SIGNOFF_MODEL_FOR_{role.upper()}") or self.model)
 
+    def private_home(self) -> Path:
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.home.chmod(0o700)
+        return self.home
+
     def team_sources(self, team: str, chosen: dict[str, str]) -> Sources:
         """The environment speaks for the owner's team alone, and wins over what is stored."""
         if team == OWNER_TEAM:
             chosen = chosen | self.model_dump(include=set(SourceSettings.model_fields), exclude_none=True)
         folder = self.home / "teams" / team
-        for level in (self.home, folder.parent, folder):
-            level.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not folder.is_dir():
+            self.private_home()
+            folder.parent.mkdir(mode=0o700, exist_ok=True)
+            folder.mkdir(mode=0o700, exist_ok=True)
         return Sources(team=team, folder=folder, **chosen)
 
 

@@ -1,0 +1,9 @@
+"""The authority on who asked, who signed and what happened.
+
+Functions here block and take a connection first. Run one with `await write(function, ...)` or
+`await read(function, ...)`, or, off the event loop, inside `with transaction() as db`.
+"""
+
+from signoff.ledger.engine import exclusive, read, reading, transaction, write
+
+__all__ = ["exclusive", "read", "reading", "transaction", "write"]

@@ -1,0 +1,113 @@
+"""Whose each thread is, and what it is called."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, RowMapping, bindparam, func, insert, or_, select, update
+
+from signoff.errors import Conflict, NotFound
+from signoff.ledger import audit, requests
+from signoff.ledger import tables as t
+from signoff.ledger.people import User
+from signoff.ledger.queries import page
+
+TITLE_LENGTH = 120
+_GET = select(t.threads).where(t.threads.c.thread_id == bindparam("id"))
+_CHANGE = update(t.threads).where(t.threads.c.thread_id == bindparam("id"))
+_ADD = insert(t.threads)
+
+
+@dataclass(frozen=True)
+class Thread:
+    thread_id: str
+    team: str
+    graph_id: str | None
+    title: str | None
+    metadata: dict[str, Any]
+    authors: list[str]
+    trace_id: str | None
+    deleted: bool
+    created_at: float
+    updated_at: float
+
+
+def title_of(text: object) -> str | None:
+    return (
+        " ".join(text[: 10 * TITLE_LENGTH].split())[:TITLE_LENGTH] or None if isinstance(text, str) else None
+    )
+
+
+def find(db: Connection, thread_id: str) -> Thread | None:
+    row = db.execute(_GET, {"id": thread_id}).first()
+    return Thread(*row) if row else None
+
+
+def get(db: Connection, team: str, thread_id: str) -> Thread:
+    thread = find(db, thread_id)
+    if thread is None or thread.deleted or thread.team != team:
+        raise NotFound(f"Thread {thread_id} was not found.")
+    return thread
+
+
+def change(db: Connection, thread_id: str, **values: Any) -> None:
+    db.execute(_CHANGE, {"id": thread_id, "updated_at": time.time(), **values})
+
+
+def ensure(db: Connection, team: str, thread_id: str, metadata: dict[str, Any]) -> Thread:
+    """Make the thread unless the team has it. A deleted thread's id stays with its team."""
+    known = find(db, thread_id)
+    if known and known.team != team:
+        raise Conflict(f"The thread id {thread_id} is taken.")
+    if known and not known.deleted:
+        return known
+    now, graph_id = time.time(), title_of(metadata.get("graph_id"))
+    thread = Thread(
+        thread_id, team, graph_id, title_of(metadata.get("title")), metadata, [], None, False, now, now
+    )
+    db.execute(_CHANGE if known else _ADD, vars(thread) | ({"id": thread_id} if known else {}))
+    return thread
+
+
+def patch(db: Connection, team: str, thread_id: str, metadata: dict[str, Any]) -> None:
+    thread = get(db, team, thread_id)
+    title = title_of(metadata.get("title")) or thread.title
+    change(db, thread_id, metadata=thread.metadata | metadata, title=title)
+
+
+def inherit(db: Connection, copy_id: str, source_id: str) -> None:
+    """A copy holds what its source's authors wrote, so they may not sign it either."""
+    if source := find(db, source_id):
+        kept = {name: getattr(source, name) for name in ("graph_id", "title", "metadata", "authors")}
+        change(db, copy_id, **kept)
+
+
+def remove(db: Connection, user: User, thread_id: str) -> None:
+    """Forget the conversation. Its requests and its audit stay."""
+    thread = get(db, user.team, thread_id)
+    requests.withdraw(db, thread_id, user.name, "the thread was deleted")
+    change(db, thread_id, deleted=True, title=None, metadata={})
+    db.execute(update(t.turns).where(t.turns.c.thread_id == thread_id).values(result=None))
+    audit.record(db, user.team, thread.trace_id, "thread_deleted", user.name, thread_id=thread_id)
+
+
+def living(db: Connection) -> list[Thread]:
+    """Every team's threads, newest first."""
+    query = select(t.threads).where(t.threads.c.deleted.is_(False)).order_by(t.threads.c.updated_at.desc())
+    return [Thread(*row) for row in db.execute(query)]
+
+
+def search(db: Connection, team: str, text: str, limit: int, offset: int) -> tuple[list[RowMapping], int]:
+    """Newest first. `text` is looked for in titles and in what people asked."""
+    mine = t.threads.c
+    waiting = select(func.count()).where(
+        t.requests.c.thread_id == mine.thread_id, t.requests.c.status == "open"
+    )
+    query = select(t.threads, waiting.scalar_subquery().label("open_requests"))
+    query = query.where(mine.team == team, mine.deleted.is_(False)).order_by(mine.updated_at.desc())
+    if text:
+        asked = select(t.turns.c.thread_id).where(
+            t.turns.c.team == team, t.turns.c.query.icontains(text, autoescape=True)
+        )
+        query = query.where(or_(mine.title.icontains(text, autoescape=True), mine.thread_id.in_(asked)))
+    return page(db, query, limit, offset)

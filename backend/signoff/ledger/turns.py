@@ -1,0 +1,147 @@
+"""A turn runs from a message to its answer, under one trace id."""
+
+import time
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+from sqlalchemy import Connection, RowMapping, bindparam, insert, or_, select, update
+
+from signoff.errors import NotFound
+from signoff.ledger import audit, requests, threads
+from signoff.ledger import tables as t
+from signoff.ledger.engine import dump_json
+from signoff.ledger.people import User
+from signoff.ledger.queries import page
+from signoff.ledger.threads import Thread
+from signoff.redaction import redact
+
+QUERY_LENGTH = 2000  # kept for lists and search; the audit has the whole text
+
+
+@dataclass(frozen=True)
+class TurnRow:
+    trace_id: str
+    origin: str
+    team: str
+    thread_id: str | None
+    graph_id: str | None
+    user: str
+    authors: list[str]
+    query: str
+    status: str | None
+    tokens: int
+    started_at: float
+    finished_at: float | None
+
+
+_SUMMARY = select(*(t.turns.c[field.name] for field in fields(TurnRow)))
+_GET = _SUMMARY.where(t.turns.c.trace_id == bindparam("id"))
+_CHANGE = update(t.turns).where(t.turns.c.trace_id == bindparam("id"))
+_ADD = insert(t.turns)
+
+
+def get(db: Connection, trace_id: str) -> TurnRow:
+    row = db.execute(_GET, {"id": trace_id}).first()
+    if row is None:
+        raise NotFound(f"Trace {trace_id} was not found.")
+    return TurnRow(*row)
+
+
+def change(db: Connection, trace_id: str, **values: Any) -> None:
+    db.execute(_CHANGE, {"id": trace_id, **values})
+
+
+def _joined(authors: Iterable[str], user: User) -> list[str]:
+    return sorted({*authors, user.name})
+
+
+def _open(db: Connection, user: User, thread: Thread | None, query: str, **values: Any) -> str:
+    trace_id = str(uuid.uuid4())
+    row = {"trace_id": trace_id, "origin": trace_id, "team": user.team, "user": user.name, "tokens": 0}
+    row |= {"thread_id": thread and thread.thread_id, "started_at": time.time()}
+    db.execute(_ADD, row | {"query": redact(query[:QUERY_LENGTH])} | values)
+    if thread:
+        threads.change(
+            db,
+            thread.thread_id,
+            trace_id=trace_id,
+            graph_id=values["graph_id"] or thread.graph_id,
+            title=thread.title or threads.title_of(query),
+            authors=_joined(thread.authors, user),
+        )
+    return trace_id
+
+
+def begin(db: Connection, user: User, thread: Thread | None, graph_id: str | None, query: str) -> str:
+    trace_id = _open(db, user, thread, query, graph_id=graph_id, authors=[user.name])
+    where = {"graph_id": graph_id, "thread_id": thread and thread.thread_id}
+    audit.record(db, user.team, trace_id, "query", user.name, text=query, **where)
+    return trace_id
+
+
+def replay(db: Connection, user: User, thread: Thread, graph_id: str | None, **how: Any) -> str:
+    """A run from stored state. Anyone who ever wrote to the thread may have shaped that state."""
+    kept = {"origin": get(db, thread.trace_id).origin} if thread.trace_id else {}
+    authors = _joined(thread.authors, user)
+    trace_id = _open(db, user, thread, f"Replay: {thread.title}", graph_id=graph_id, authors=authors, **kept)
+    audit.record(db, user.team, trace_id, "replay", user.name, thread_id=thread.thread_id, **how)
+    return trace_id
+
+
+def add_author(db: Connection, user: User, thread: Thread, trace_id: str | None) -> None:
+    threads.change(db, thread.thread_id, authors=_joined(thread.authors, user))
+    if trace_id:
+        change(db, trace_id, authors=_joined(get(db, trace_id).authors, user))
+
+
+def note_state_edit(db: Connection, /, user: User, thread_id: str, **how: Any) -> None:
+    thread = threads.get(db, user.team, thread_id)
+    add_author(db, user, thread, thread.trace_id)
+    audit.record(db, user.team, thread.trace_id, "state_edit", user.name, thread_id=thread_id, **how)
+
+
+def add_tokens(db: Connection, trace_id: str, tokens: int) -> None:
+    db.execute(_CHANGE.values(tokens=t.turns.c.tokens + tokens), {"id": trace_id})
+
+
+def finish(db: Connection, trace_id: str, answer: str, result: dict[str, Any], degraded: list[str]) -> None:
+    turn, status = get(db, trace_id), result.get("status")
+    change(db, trace_id, status=status, result=result, degraded=degraded, finished_at=time.time())
+    if turn.thread_id:
+        requests.withdraw(db, turn.thread_id, None, "the turn ended without it")
+        threads.change(db, turn.thread_id)
+    told = {"text": answer, "status": status, "degraded": degraded, "tokens": turn.tokens}
+    audit.record(db, turn.team, trace_id, "answer", None, **told)
+
+
+def result(db: Connection, team: str, trace_id: str) -> RowMapping:
+    query = select(t.turns.c.result, t.turns.c.degraded).where(t.turns.c.team == team)
+    row = db.execute(query.where(t.turns.c.trace_id == trace_id)).mappings().first()
+    if row is None or row["result"] is None:
+        raise NotFound(f"Trace {trace_id} has no result.")
+    return row
+
+
+def search(
+    db: Connection, /, team: str, text: str, limit: int, offset: int, **equal: str | None
+) -> tuple[list[RowMapping], int]:
+    """Newest first. `text` is a trace id, a thread id, or anything in a trace's events."""
+    turn = t.turns.c
+    query = _SUMMARY.where(
+        turn.team == team, *(turn[name] == value for name, value in equal.items() if value)
+    )
+    if text:
+        told = select(t.audit.c.trace_id).where(
+            t.audit.c.data.icontains(dump_json(text)[1:-1], autoescape=True)
+        )
+        query = query.where(or_(turn.trace_id.startswith(text, autoescape=True), turn.trace_id.in_(told)))
+    return page(db, query.order_by(turn.started_at.desc()), limit, offset)
+
+
+def fail(db: Connection, trace_id: str, reason: str) -> None:
+    """The turn's run ended with no answer. Its questions stay open, and it can be continued."""
+    turn = get(db, trace_id)
+    audit.record(db, turn.team, trace_id, "run_error", None, message=reason)
+    change(db, trace_id, status=turn.status or "failed")
