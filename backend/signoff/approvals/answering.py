@@ -1,0 +1,116 @@
+"""Who may answer what, and the recording of their answers."""
+
+import re
+from typing import Any
+
+from sqlalchemy import Connection
+
+from signoff.approvals.actions import check_arguments
+from signoff.approvals.decisions import read_decision
+from signoff.errors import Conflict, Forbidden, Problem
+from signoff.ledger import requests, threads, turns
+from signoff.ledger.people import User
+from signoff.ledger.requests import REVIEW, Request
+from signoff.ledger.threads import Thread
+from signoff.validation import check_against
+
+_INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
+
+
+def why_not(user: User, request: Request) -> str | None:
+    """Why this person may not answer this request; None if they may."""
+    if user.role == "auditor":
+        return "Auditors only read."
+    if user.role == "owner" or (request.action is None and request.kind != REVIEW):
+        return None
+    if not user.may_sign:
+        return "Only an approver or the owner can sign."
+    if user.name in request.authors and request.kind != REVIEW:
+        return "You asked for this or edited it, so someone else must sign it."
+    return None
+
+
+def match_answers(db: Connection, thread: Thread, resume: Any) -> list[tuple[Request, Any]]:
+    """The request that each answer is for. None at all, if the graph uses plain `interrupt()`."""
+    if isinstance(resume, dict) and resume and all(_INTERRUPT_ID.fullmatch(key) for key in resume):
+        return _by_id(db, thread, resume)
+    named = resume.get("request_id") if isinstance(resume, dict) else None
+    if isinstance(named, str) and (request := _of_thread(db, thread, named)):
+        return [(request, resume)]
+    if thread.trace_id is None:
+        raise Conflict("This thread has no open question. Start a run with no input to be asked anew.")
+    asked = requests.since_message(db, thread.thread_id, turns.get(db, thread.trace_id).origin)
+    return [(_for_bare_answer(asked), resume)] if asked else []
+
+
+def _of_thread(db: Connection, thread: Thread, request_id: str) -> Request | None:
+    request = requests.find(db, request_id)
+    if request is None or request.kind == REVIEW:
+        return None
+    if request.thread_id != thread.thread_id:
+        raise Conflict(
+            "That question was not asked in this thread. Start a run with no input to be asked anew."
+        )
+    return request
+
+
+def _by_id(db: Connection, thread: Thread, answers: dict[str, Any]) -> list[tuple[Request, Any]]:
+    found = {request_id: _of_thread(db, thread, request_id) for request_id in answers}
+    unknown = [request_id for request_id, request in found.items() if request is None]
+    if len(unknown) == len(found) and requests.unfinished(db, thread.thread_id):
+        raise Conflict(f"This thread has no question with the id {unknown[0]}.")
+    return [(request, answers[request_id]) for request_id, request in found.items() if request]
+
+
+def _for_bare_answer(asked: list[Request]) -> Request:
+    waiting = [request for request in asked if request.status == "open"]
+    if not waiting:
+        return asked[-1]
+    if len(waiting) > 1:
+        raise Conflict(f"{len(waiting)} questions are open. Name each: {{INTERRUPT_ID: answer}}.")
+    if waiting[0].action and any(request.action and request.status != "open" for request in asked):
+        raise Conflict(
+            "An approval was already decided in this turn, so the next takes only an answer that names it: "
+            f'{{"{waiting[0].request_id}": answer}}.'
+        )
+    return waiting[0]
+
+
+def record_answer(db: Connection, user: User, request: Request, answer: Any) -> None:
+    """A valid answer decides the request. An invalid one is noted, and the request stays open."""
+    if reason := why_not(user, request):
+        raise Forbidden(reason)
+    if not request.is_open:
+        raise Conflict(request.why_closed())
+    named = answer.get("request_id") if request.action and isinstance(answer, dict) else None
+    if named not in (None, request.request_id):
+        raise Conflict("The answer's request_id is not that of the open question.")
+    try:
+        status, comment, answer = _judge(request, answer)
+    except Problem as fault:
+        requests.refuse_answer(db, request, user.name, answer, fault.message)
+        return
+    requests.decide(db, request, status, user.name, answer, comment)
+    if status in ("edited", "answered") and request.thread_id:
+        thread = threads.get(db, user.team, request.thread_id)
+        for trace_id in {request.trace_id, thread.trace_id}:
+            turns.add_author(db, user, thread, trace_id)
+
+
+def _judge(request: Request, answer: Any) -> tuple[str, str | None, Any]:
+    if request.action is None:
+        check_against(request.value["expected_format"], answer)
+        return "answered", None, answer
+    decision = read_decision(answer, request.action["name"])
+    if decision.status == "edited":
+        check_arguments(request.action["name"], decision.edited)
+    return decision.status, decision.comment, decision.model_dump(exclude_none=True)
+
+
+def close_review(db: Connection, user: User, request_id: str, comment: str | None) -> Request:
+    request = requests.get(db, user.team, request_id)
+    if request.kind != REVIEW:
+        raise Conflict("This question is answered through its thread.")
+    if reason := why_not(user, request):
+        raise Forbidden(reason)
+    return requests.decide(db, request, "answered", user.name, None, comment)

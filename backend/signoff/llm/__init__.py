@@ -1,0 +1,17 @@
+"""Calls to any OpenAI-compatible endpoint. Models classify, extract and write; code does the rest."""
+
+from signoff.llm.attempts import ModelError
+from signoff.llm.calls import structured, tokens_used, write
+from signoff.llm.factory import NO_MODEL, chat_model, has_model
+from signoff.llm.prompts import load_prompt
+
+__all__ = [
+    "NO_MODEL",
+    "ModelError",
+    "chat_model",
+    "has_model",
+    "load_prompt",
+    "structured",
+    "tokens_used",
+    "write",
+]

@@ -1,0 +1,125 @@
+"""The two kinds of model call, each on the record with its tokens and time."""
+
+import json
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.config import get_config
+from pydantic import BaseModel, ValidationError
+from sqlalchemy import Connection
+
+from signoff import ledger
+from signoff.blocking import in_thread
+from signoff.ledger import audit, turns
+from signoff.llm.attempts import ModelError, with_attempts
+from signoff.llm.factory import chat_model
+from signoff.settings import get_settings
+from signoff.turn import Turn, current_turn
+from signoff.validation import explain
+
+if TYPE_CHECKING:
+    from langchain_openai import ChatOpenAI
+
+Shape = TypeVar("Shape", bound=BaseModel)
+Dialogue = Sequence[tuple[str, str]]
+_HIDDEN: RunnableConfig = {"tags": ["nostream"]}
+
+
+async def _turn_if_any() -> Turn | None:
+    try:
+        get_config()
+    except RuntimeError:  # a command, not a graph
+        return None
+    return await current_turn()
+
+
+def _account(db: Connection, turn: Turn, told: dict[str, Any]) -> None:
+    audit.record(db, turn.team, turn.trace_id, "model_call", None, **told)
+    turns.add_tokens(db, turn.trace_id, told.get("total_tokens", 0))
+
+
+async def _call(role: str, send: Callable[["ChatOpenAI"], Awaitable[AIMessage]]) -> AIMessage:
+    model = await in_thread(chat_model, role)
+    told: dict[str, Any] = {"role": role, "model": model.model_name}
+    started = time.perf_counter()
+    try:
+        message = await with_attempts(model.model_name, lambda: send(model))
+        usage: dict[str, Any] = dict(message.usage_metadata or {})
+        told |= {name: usage.get(name, 0) for name in ("input_tokens", "output_tokens", "total_tokens")}
+        return message
+    except ModelError as error:
+        told["error"] = error.message
+        raise
+    finally:
+        if turn := await _turn_if_any():
+            await ledger.write(_account, turn, told | {"ms": round((time.perf_counter() - started) * 1000)})
+
+
+def _closed(schema: Any) -> Any:
+    """Every property required and no others allowed, as strict endpoints want; small models need it too."""
+    if isinstance(schema, list):
+        return [_closed(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    closed = {
+        key: _closed(item) for key, item in schema.items() if key != "default" or isinstance(item, dict)
+    }
+    if schema.get("type") == "object" and "properties" in schema:
+        closed |= {"required": list(schema["properties"]), "additionalProperties": False}
+    return closed
+
+
+async def structured(
+    role: str, shape: type[Shape], system: str, user: str, *, history: Dialogue = (), max_tokens: int = 1024
+) -> Shape:
+    """Have the model fill in `shape`. Nothing of it streams. `history` also suits examples."""
+    method, schema = get_settings().model_output, _closed(shape.model_json_schema())
+    options: dict[str, Any]
+    if method == "json_schema":
+        named = {"name": shape.__name__, "schema": schema, "strict": True}
+        options = {"extra_body": {"response_format": {"type": "json_schema", "json_schema": named}}}
+    elif method == "json_mode":
+        system = f"{system}\n\nAnswer with one json object of this schema: {json.dumps(schema)}"
+        options = {"extra_body": {"response_format": {"type": "json_object"}}}
+    else:
+        function = {"type": "function", "function": {"name": shape.__name__, "parameters": schema}}
+        options = {
+            "tools": [function],
+            "tool_choice": {"type": "function", "function": {"name": shape.__name__}},
+        }
+    dialogue = [("system", system), *history, ("user", user)]
+    message = await _call(
+        role, lambda model: model.ainvoke(dialogue, _HIDDEN, max_tokens=max_tokens, stream=False, **options)
+    )
+    try:
+        if message.tool_calls:
+            return shape.model_validate(message.tool_calls[0]["args"])
+        return shape.model_validate_json(message.text.strip().strip("`").removeprefix("json"))
+    except ValidationError as error:
+        raise ModelError(
+            f"The model's answer was unusable ({explain(error)}).", code="model_unusable"
+        ) from error
+
+
+async def write(
+    role: str, system: str, user: str, *, history: Dialogue = (), stream: bool = False, max_tokens: int = 2048
+) -> str:
+    """Have the model write prose. With `stream`, its tokens reach the chat as they come."""
+    dialogue = [("system", system), *history, ("user", user)]
+    config = None if stream else _HIDDEN
+    options: dict[str, Any] = {} if stream else {"stream": False}
+    message = await _call(
+        role, lambda model: model.ainvoke(dialogue, config, max_tokens=max_tokens, **options)
+    )
+    if not message.text.strip():
+        raise ModelError("The model's answer was empty.", code="model_unusable")
+    cut_off = message.response_metadata.get("finish_reason") == "length"
+    return message.text.strip() + (" […]" if cut_off else "")
+
+
+async def tokens_used() -> int:
+    """By this turn so far, across its runs and subgraphs."""
+    return (await ledger.read(turns.get, (await current_turn()).trace_id)).tokens

@@ -1,0 +1,104 @@
+"""The turn that the calling node belongs to: whose it is, and where its events go."""
+
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Any
+
+from langgraph.config import get_config, get_stream_writer
+from sqlalchemy import Connection
+
+from signoff.errors import Refused
+from signoff.ledger import audit, people, read, requests, threads, turns, write
+from signoff.sources import Sources
+
+# The server's gate puts the trace id under this key, over whatever the client sent.
+TRACE_KEY = "signoff_trace_id"
+_REMEMBERED_RUNS = 512
+
+
+@dataclass(frozen=True)
+class Turn:
+    trace_id: str
+    origin: str
+    team: str
+    user: str
+    thread_id: str | None
+    graph_id: str | None
+    sources: Sources
+
+    async def record(self, type: str, /, **data: Any) -> None:
+        """Add an event to the audit."""
+        await write(audit.record, self.team, self.trace_id, type, None, **data)
+
+
+_by_run: OrderedDict[tuple[Any, ...], Turn] = OrderedDict()
+
+
+def _load(db: Connection, trace_id: str, thread_id: str | None, graph_id: str | None) -> Turn:
+    row = turns.get(db, trace_id)
+    if row.thread_id not in (None, thread_id):
+        raise Refused("This run's trace belongs to another thread.")
+    sources = people.sources(db, row.team)
+    return Turn(trace_id, row.origin, row.team, row.user, row.thread_id, graph_id or row.graph_id, sources)
+
+
+def _settle_in(db: Connection, turn: Turn, thread_id: str | None) -> None:
+    """Fill in what the gate could not know: a custom assistant's graph, or a thread made for the run."""
+    turns.change(db, turn.trace_id, graph_id=turn.graph_id, thread_id=thread_id)
+    if thread_id:
+        thread = threads.ensure(db, turn.team, thread_id, {})
+        title = thread.title or threads.title_of(turns.get(db, turn.trace_id).query)
+        known = {
+            "authors": sorted({*thread.authors, turn.user}),
+            "trace_id": thread.trace_id or turn.trace_id,
+        }
+        threads.change(db, thread_id, graph_id=turn.graph_id, title=title, **known)
+
+
+def _needs_settling(db: Connection, turn: Turn, thread_id: str | None) -> bool:
+    return turn.thread_id != thread_id or turns.get(db, turn.trace_id).graph_id != turn.graph_id
+
+
+async def current_turn() -> Turn:
+    config = get_config()
+    run = {**config.get("metadata", {}), **config.get("configurable", {})}
+    trace_id = config.get("configurable", {}).get(TRACE_KEY)
+    if not trace_id:
+        raise Refused("This graph runs through a Signoff server, which knows who is asking.")
+    # A run with no checkpointer has a thread id, but no thread to come back to.
+    thread_id = str(run["thread_id"]) if run.get("__pregel_checkpointer") else None
+    key = (trace_id, thread_id, run.get("run_id"))
+    if key not in _by_run:
+
+        def look(db: Connection) -> tuple[Turn, bool]:
+            turn = _load(db, trace_id, thread_id, run.get("graph_id"))
+            return turn, _needs_settling(db, turn, thread_id)
+
+        turn, unsettled = await read(look)
+        if unsettled:
+            await write(_settle_in, turn, thread_id)
+            turn, _ = await read(look)
+        _by_run[key] = turn
+        if len(_by_run) > _REMEMBERED_RUNS:
+            _by_run.popitem(last=False)
+    return _by_run[key]
+
+
+async def withdraw_earlier_questions(turn: Turn) -> None:
+    """A queued message may start after the run before it has asked something."""
+    if turn.thread_id and any(
+        item.status == "open" for item in await read(requests.unfinished, turn.thread_id)
+    ):
+        await write(requests.withdraw, turn.thread_id, turn.user, "a new message was sent")
+
+
+def emit(type: str, /, **data: Any) -> None:
+    """Send a `custom` stream event to whoever watches the run."""
+    node = get_config().get("metadata", {}).get("langgraph_node")
+    get_stream_writer()({"type": type, "node": node, **data})
+
+
+async def note_route(route: list[str], by: str, **more: Any) -> None:
+    """Tell the audit and the UI which specialists were picked, `by` "rules" or "model"."""
+    emit("route", route=route, by=by)
+    await (await current_turn()).record("route", route=route, by=by, **more)

@@ -1,0 +1,25 @@
+"""What every graph shares: its state, and the steps that begin and finish a turn."""
+
+from signoff.turn import Turn, current_turn, emit, note_route
+from signoff.workflow.builder import BEGIN, FINISH, workflow
+from signoff.workflow.state import Context, TurnState, Update, history, question_text, reply
+from signoff.workflow.text import as_code, as_text, is_chinese
+
+__all__ = [
+    "BEGIN",
+    "FINISH",
+    "Context",
+    "Turn",
+    "TurnState",
+    "Update",
+    "as_code",
+    "as_text",
+    "current_turn",
+    "emit",
+    "history",
+    "is_chinese",
+    "note_route",
+    "question_text",
+    "reply",
+    "workflow",
+]

@@ -1,0 +1,108 @@
+"""A StateGraph whose turns begin, fail and finish on the record."""
+
+from collections.abc import Mapping
+from typing import Any, Final, Literal, TypeVar
+
+import structlog
+from langchain_core.messages import AIMessage
+from langchain_core.runnables.graph import Graph
+from langgraph.config import get_config
+from langgraph.errors import NodeError
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Command
+
+from signoff.approvals import Unanswered
+from signoff.errors import Problem, Refused, Unavailable
+from signoff.ledger import turns, write
+from signoff.redaction import redact
+from signoff.turn import current_turn, withdraw_earlier_questions
+from signoff.workflow.state import Context, TurnInput, TurnOutput, TurnState, Update, reply
+from signoff.workflow.text import as_text
+
+State = TypeVar("State", bound=TurnState)
+BEGIN: Final = "begin"
+FINISH: Final = "finish"
+log = structlog.get_logger(__name__)
+
+
+def _is_subgraph() -> bool:
+    return "|" in get_config()["configurable"]["checkpoint_ns"]
+
+
+async def begin(_: Any) -> Update:
+    turn = await current_turn()
+    if not _is_subgraph():
+        await withdraw_earlier_questions(turn)
+    return {"result": {}, "degraded": None, "answer": "", "trace_id": turn.trace_id}
+
+
+async def finish(state: Mapping[str, Any]) -> Update:
+    turn = await current_turn()
+    result, degraded = state.get("result") or {}, state.get("degraded") or []
+    last = state["messages"][-1] if state["messages"] else None
+    if state.get("answer"):
+        message = AIMessage(state["answer"], id=f"answer-{turn.trace_id}" if not _is_subgraph() else None)
+    elif isinstance(last, AIMessage) and not last.tool_calls and "signoff" not in last.additional_kwargs:
+        message = last.model_copy()
+    else:
+        message, result = AIMessage("The run ended without an answer."), {"status": "failed"} | result
+    result = {"status": "done"} | result
+    about = {"trace_id": turn.trace_id, "status": result["status"], "degraded": degraded}
+    message.additional_kwargs = message.additional_kwargs | {"signoff": about}
+    if not _is_subgraph():
+        await write(turns.finish, turn.trace_id, message.text, result, degraded)
+    return {"messages": [message], "result": result, "answer": "", "trace_id": turn.trace_id}
+
+
+def failure(error: BaseException) -> Update:
+    """The reply that tells of an error."""
+    if isinstance(error, Unanswered):
+        return reply(f"{as_text(error.message)} The turn ended there.", error.code)
+    if isinstance(error, Problem):
+        status = "refused" if isinstance(error, Refused) else "failed"
+        return reply(as_text(redact(error.message)), status, code=error.code)
+    log.error("step failed", exc_info=error)
+    cause = redact(f"{type(error).__name__}: {error}")
+    return reply(f"Something went wrong ({as_text(cause[:500])}).", "failed", code="internal_error")
+
+
+async def _end_turn(_: Any, error: NodeError) -> Command[Literal["finish"]]:
+    # With no ledger, nothing can be said about what happened. The step stays due, and is run again later.
+    if isinstance(error.error, Unavailable) or error.node in (BEGIN, FINISH):
+        raise error.error
+    return Command(update=failure(error.error), goto=FINISH)
+
+
+class _Compiled(CompiledStateGraph[Any, Any, Any, Any]):
+    """Drawn without its error handler, which no edge leads to."""
+
+    def get_graph(self, *args: Any, **kwargs: Any) -> Graph:
+        return _without_handlers(super().get_graph(*args, **kwargs))
+
+    async def aget_graph(self, *args: Any, **kwargs: Any) -> Graph:
+        return _without_handlers(await super().aget_graph(*args, **kwargs))
+
+
+def _without_handlers(drawing: Graph) -> Graph:
+    for node in [node for node in drawing.nodes.values() if node.id.endswith("error_handler__")]:
+        drawing.remove_node(node)
+    return drawing
+
+
+class _Workflow(StateGraph[Any, Context, Any, Any]):
+    def compile(self, *args: Any, **kwargs: Any) -> CompiledStateGraph[Any, Context, Any, Any]:
+        compiled = super().compile(*args, **kwargs)
+        compiled.__class__ = _Compiled
+        return compiled
+
+
+def workflow(state: type[State]) -> StateGraph[State, Context, Any, Any]:
+    """Wire your nodes from `BEGIN` to `FINISH`. An error in one ends the turn with its message."""
+    builder = _Workflow(state, Context, input_schema=TurnInput, output_schema=TurnOutput)
+    builder.set_node_defaults(error_handler=_end_turn)  # type: ignore[arg-type]
+    builder.add_node(BEGIN, begin, input_schema=state)  # type: ignore[call-overload]
+    builder.add_node(FINISH, finish, input_schema=state, defer=True)
+    builder.add_edge(START, BEGIN)
+    builder.add_edge(FINISH, END)
+    return builder

@@ -1,0 +1,21 @@
+"""Putting other people's text into a Markdown answer."""
+
+import re
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])|^[ \t]*[#+=-](?![\d.])", re.MULTILINE)
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+
+
+def as_text(text: object) -> str:
+    """Shown as typed: it starts no link, image, table, heading or HTML."""
+    return _MARKUP.sub(lambda found: f"{found[0][:-1]}\\{found[0][-1]}", str(text))
+
+
+def as_code(code: str, language: str = "") -> str:
+    """A fenced block that the code cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
+def is_chinese(text: str) -> bool:
+    return bool(_HAN.search(text))
