@@ -1,0 +1,1 @@
+"""The HTTP side: tokens, the gate that every run passes, our routes and the UI."""

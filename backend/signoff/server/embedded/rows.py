@@ -1,0 +1,47 @@
+"""The runtime's rows: where it keeps them, how they are stored, and how we hook into their changes."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from datetime import datetime
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+import orjson
+from langgraph_api.serde import json_dumpb
+from langgraph_runtime_inmem.database import GLOBAL_STORE
+
+Row = dict[str, Any]
+Stock = Callable[..., Awaitable[Any]]
+_IDS = ("run_id", "thread_id", "assistant_id", "cron_id")
+_TIMES = ("created_at", "updated_at", "next_run_date", "end_time")
+
+
+def in_memory(name: str) -> list[Row]:
+    """Ask each time: the runtime sometimes replaces a list."""
+    rows: list[Row] = GLOBAL_STORE[name]
+    return rows
+
+
+def dump(value: Any) -> bytes:
+    stored: bytes = json_dumpb(value)
+    return stored
+
+
+def _typed(row: Row) -> Row:
+    row |= {key: UUID(row[key]) for key in _IDS if row.get(key)}
+    return row | {key: datetime.fromisoformat(row[key]) for key in _TIMES if row.get(key)}
+
+
+def load(stored: bytes) -> list[Row]:
+    value = orjson.loads(stored)
+    return [_typed(row) for row in (value if isinstance(value, list) else [value])]
+
+
+async def stream_of(rows: Iterable[Row]) -> AsyncIterator[Row]:
+    for row in rows:
+        yield row
+
+
+def around(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
+    """Calls of the static method now go to `wrapper(stock_method, ...)`."""
+    setattr(owner, name, staticmethod(partial(wrapper, getattr(owner, name))))

@@ -1,0 +1,121 @@
+"""Every run passes here before it is queued, whichever endpoint made it.
+
+A message opens a turn. An answer is judged and committed, so it is durable before it is acknowledged.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import convert_to_messages
+from sqlalchemy import Connection
+
+from signoff.approvals.answering import match_answers, record_answer
+from signoff.errors import Conflict, Problem, Refused
+from signoff.ledger import people, requests, threads, turns
+from signoff.ledger.engine import dump_json
+from signoff.ledger.people import User
+from signoff.ledger.requests import Request
+from signoff.ledger.threads import Thread
+from signoff.settings import get_settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest:
+    thread_id: str | None
+    graph_id: str | None
+    input: Any
+    command: dict[str, Any] | None
+    checkpoint_id: str | None
+    metadata: dict[str, Any]
+    makes_thread: bool
+    may_not_start: bool  # delayed, or refused if the thread is busy
+
+    @property
+    def steers(self) -> dict[str, Any]:
+        return {key: value for key, value in (self.command or {}).items() if key != "resume" and value}
+
+    @property
+    def answers(self) -> bool:
+        if self.command is None or self.command.get("resume") is not None:
+            return self.command is not None
+        # The SDKs drop `resume: null`, which leaves an empty command.
+        return self.input is None and not self.steers
+
+
+@dataclass(frozen=True)
+class Admission:
+    trace_id: str
+    resume: dict[str, Any] | None = None  # the answers by id, for the runtime to wake their tasks
+
+
+def admit(db: Connection, user: User, run: RunRequest) -> Admission:
+    user.require_writer()
+    people.require_current(db, user)
+    thread = None
+    if run.thread_id and run.makes_thread:
+        thread = threads.ensure(db, user.team, run.thread_id, run.metadata)
+    elif run.thread_id:
+        thread = threads.get(db, user.team, run.thread_id)
+    if thread is None or (run.input is not None and not run.command):
+        return Admission(_new_turn(db, user, thread, run))
+    if user.role == "system" and thread.trace_id:
+        return Admission(thread.trace_id)
+    answers = match_answers(db, thread, (run.command or {}).get("resume")) if run.answers else []
+    for request, answer in answers:
+        record_answer(db, user, request, answer)
+        _check_reaches(run, request)
+    trace_id = _continued_turn(db, user, thread, run)
+    return Admission(trace_id, {request.request_id: answer for request, answer in answers} or None)
+
+
+def _new_turn(db: Connection, user: User, thread: Thread | None, run: RunRequest) -> str:
+    query = _last_message(run.input)
+    if query is None:
+        query = dump_json(run.input)
+    if thread and thread.trace_id and not run.may_not_start:
+        requests.withdraw(db, thread.thread_id, user.name, "a new message was sent")
+    return turns.begin(db, user, thread, run.graph_id, query)
+
+
+def _last_message(values: Any) -> str | None:
+    """Also checks them all: a stored message that cannot be read back would spoil its thread for good."""
+    if not isinstance(values, dict) or "messages" not in values:
+        return None
+    given = values["messages"]
+    try:
+        texts = [
+            message.text for message in convert_to_messages(given if isinstance(given, list) else [given])
+        ]
+    except (ValueError, TypeError, KeyError, NotImplementedError) as error:
+        raise Refused('Each message must look like {"role": "user", "content": "..."}.') from error
+    most = get_settings().max_message_chars
+    if any(len(text) > most for text in texts):
+        raise Problem(f"A message may hold {most:,} characters at most.", code="too_large")
+    return str(texts[-1]) if texts else None
+
+
+def _check_reaches(run: RunRequest, request: Request) -> None:
+    """Raising here undoes the answer: its run would never come to the question."""
+    if run.graph_id and run.graph_id != request.graph_id:
+        raise Conflict(f"This question was asked by the graph {request.graph_id}. Answer it there.")
+    if run.checkpoint_id and run.checkpoint_id < (request.checkpoint_id or ""):
+        raise Conflict(
+            "This question was not open at that checkpoint. Replay it with no answer to be asked anew."
+        )
+
+
+def _continued_turn(db: Connection, user: User, thread: Thread, run: RunRequest) -> str:
+    update = run.steers.get("update")
+    pairs = (
+        [pair for pair in update if isinstance(pair, list) and len(pair) == 2]
+        if isinstance(update, list)
+        else []
+    )
+    _last_message({str(key): value for key, value in pairs} or update)
+    if thread.trace_id is None:
+        return turns.replay(db, user, thread, run.graph_id, **run.steers)
+    if not run.answers and (run.checkpoint_id or turns.get(db, thread.trace_id).finished_at):
+        return turns.replay(db, user, thread, run.graph_id, checkpoint_id=run.checkpoint_id, **run.steers)
+    if run.steers:
+        turns.note_state_edit(db, user, thread.thread_id, **run.steers)
+    return thread.trace_id

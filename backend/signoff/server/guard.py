@@ -1,0 +1,134 @@
+"""The outermost layer: origin, token, rate and size, for our routes and the Agent Server's alike."""
+
+import math
+import re
+from urllib.parse import urlsplit
+
+import orjson
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from signoff.errors import Problem
+from signoff.rate import RateLimit
+from signoff.server.tokens import STUDIO_ORIGIN, USER_KEY, identify
+from signoff.settings import get_settings
+
+MOST_JSON_BYTES = 8 * 2**20
+MOST_NESTING = 64
+_STATUS = {"not_found": 404, "forbidden": 403, "conflict": 409, "too_large": 413, "unavailable": 503}
+# The development runtime serves these with no token. One of them erases every thread.
+_CLOSED = re.compile(r"/(internal|deploy|noauth)(/|$)")
+_PUBLIC = re.compile(r"/(ok|assets/.*)?$")
+_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
+
+
+def http_status(problem: Problem) -> int:
+    return _STATUS.get(problem.code, 422)
+
+
+def _check_json(body: bytes) -> None:
+    if b"\\u0000" in body and _NUL.search(body):
+        raise HTTPException(422, "Text must not contain the NUL character.")
+    if body.count(b"[") + body.count(b"{") <= MOST_NESTING:
+        return
+    try:
+        level = [orjson.loads(body)]
+    except orjson.JSONDecodeError as error:
+        raise HTTPException(422, f"The body is not valid JSON: {error}") from error
+    for _ in range(MOST_NESTING):
+        children = (item for node in level for item in (node.values() if isinstance(node, dict) else node))
+        level = [item for item in children if isinstance(item, dict | list)]
+        if not level:
+            return
+    raise HTTPException(422, f"JSON may be nested {MOST_NESTING} levels deep at most.")
+
+
+async def _checked_body(connection: HTTPConnection, receive: Receive) -> Receive:
+    is_json = "json" in connection.headers.get("content-type", "")
+    is_upload = connection.scope["path"].startswith("/api/documents") and not is_json
+    most = get_settings().max_upload_mb * 2**20 if is_upload else MOST_JSON_BYTES
+    too_large = HTTPException(413, f"A request may hold {most // 2**20} MB at most.")
+    if int(connection.headers.get("content-length", 0)) > most:
+        raise too_large
+    body, more = bytearray(), True
+    while more:
+        message = await receive()
+        if message["type"] != "http.request":
+            raise HTTPException(400, "The request was cut off.")
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
+        if len(body) > most:
+            raise too_large
+    if not is_upload:
+        _check_json(bytes(body))
+    unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
+
+
+class Guard:
+    def __init__(self, app: ASGIApp) -> None:
+        settings = get_settings()
+        self.app = app
+        self.rate = RateLimit(settings.requests_per_second, 5 * settings.requests_per_second)
+        self.own_origin = settings.public_url and urlsplit(settings.public_url).netloc
+        self.for_studio = settings.studio and CORSMiddleware(
+            self._admit,
+            allow_origins=[STUDIO_ORIGIN],
+            allow_methods=["*"],
+            allow_headers=["*"],
+            allow_credentials=True,
+            allow_private_network=True,
+            expose_headers=["content-location", "location", "x-pagination-total", "x-pagination-next"],
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+        headers = HTTPConnection(scope).headers
+        origin = headers.get("origin")
+        if origin is None or origin.partition("://")[2] in (headers.get("host"), self.own_origin):
+            return await self._admit(scope, receive, send)
+        if self.for_studio and origin == STUDIO_ORIGIN:
+            return await self.for_studio(scope, receive, send)
+        return await _refuse(
+            HTTPException(403, "Requests from other sites are not allowed."), scope, receive, send
+        )
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            if not (scope.get("method") in ("GET", "HEAD") and _PUBLIC.match(scope["path"])):
+                receive = await self._check(HTTPConnection(scope), receive)
+        except HTTPException as refusal:
+            return await _refuse(refusal, scope, receive, send)
+        except Problem as problem:
+            return await _refuse(HTTPException(http_status(problem), problem.message), scope, receive, send)
+        return await self.app(scope, receive, send)
+
+    async def _check(self, connection: HTTPConnection, receive: Receive) -> Receive:
+        user = await identify(connection)
+        if user is None:
+            raise HTTPException(401, "Send a valid token in x-api-key, or as a Bearer token.")
+        if _CLOSED.match(connection.scope["path"]):
+            raise HTTPException(404, "Not Found")
+        if wait := self.rate.wait_for(user.name):
+            raise HTTPException(429, "Too many requests.", {"retry-after": str(math.ceil(wait))})
+        connection.scope[USER_KEY] = user
+        if connection.scope.get("method") in ("POST", "PUT", "PATCH", "DELETE"):
+            return await _checked_body(connection, receive)
+        return receive
+
+
+async def _refuse(refusal: HTTPException, scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "websocket":
+        await send({"type": "websocket.close", "code": 1008})
+    else:
+        await JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)(
+            scope, receive, send
+        )

@@ -1,0 +1,26 @@
+"""One server to a data folder."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from signoff.errors import Conflict
+from signoff.settings import get_settings
+
+
+@contextmanager
+def only_server() -> Iterator[None]:
+    """The system lets go of the lock when its process ends, however it ends."""
+    home = get_settings().private_home()
+    lock = FileLock(home / "server.lock", mode=0o600, blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        raise Conflict(
+            f"Another Signoff server is already using {home}. Stop it, or set SIGNOFF_HOME."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,54 @@
+"""Who is calling, their team's threads, and the results of past turns."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from signoff.ledger import read, threads, turns
+from signoff.server.project import graph_ids
+from signoff.server.routes import Caller, Page, Paging
+from signoff.settings import get_settings
+from signoff.version import RELEASE
+
+router = APIRouter(prefix="/api")
+
+
+class Me(BaseModel):
+    name: str
+    team: str
+    role: Literal["owner", "requester", "approver", "auditor"]
+    model: str | None
+    graphs: list[str]
+    version: str
+
+
+class ThreadItem(BaseModel):
+    thread_id: str
+    graph_id: str | None
+    title: str | None
+    created_at: datetime
+    updated_at: datetime
+    open_requests: int
+
+
+class TurnResult(BaseModel):
+    result: dict[str, Any]
+    degraded: list[str]
+
+
+@router.get("/me")
+async def me(caller: Caller) -> Me:
+    return Me(**vars(caller), model=get_settings().model, graphs=graph_ids(), version=RELEASE)
+
+
+@router.get("/threads")
+async def list_threads(caller: Caller, paging: Paging, q: str = "") -> Page[ThreadItem]:
+    rows, total = await read(threads.search, caller.team, q.strip(), paging.limit, paging.offset)
+    return Page(items=[ThreadItem(**row) for row in rows], total=total)
+
+
+@router.get("/results/{trace_id}")
+async def turn_result(caller: Caller, trace_id: str) -> TurnResult:
+    return TurnResult(**await read(turns.result, caller.team, trace_id))

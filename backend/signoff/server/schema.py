@@ -1,0 +1,19 @@
+"""One JSON Schema of every question kind and API reply, from which the UI's types are made."""
+
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from signoff.approvals.decisions import Decision
+from signoff.approvals.questions import KINDS, Envelope
+from signoff.server.routes.audit import Trace, TraceItem
+from signoff.server.routes.conversations import Me, ThreadItem, TurnResult
+from signoff.server.routes.inbox import RequestItem, RequestSummary
+
+_REPLIES: list[type[BaseModel]] = [Me, ThreadItem, TurnResult, RequestItem, RequestSummary, TraceItem, Trace]
+
+
+def public_schema() -> dict[str, Any]:
+    models: list[type[BaseModel]] = [*KINDS, Envelope, Decision, *_REPLIES]
+    return models_json_schema([(model, "serialization") for model in models], title="Signoff")[1]
