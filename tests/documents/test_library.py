@@ -88,7 +88,7 @@ def test_unreadable_files_are_named_and_the_rest_go_on(library, tmp_path):
     (library.root / "link.txt").symlink_to(tmp_path / "secret.txt")
     os.mkfifo(library.root / "pipe.txt")
     assert found(library, "secret fuses") == ["fuses.txt, line 1"]
-    assert list(library.unread()) == ["link.txt", "pipe.txt", "scan.pdf", "a.png"]
+    assert list(library.unread) == ["link.txt", "pipe.txt", "scan.pdf", "a.png"]
 
 
 def test_a_file_that_crashes_its_reader_is_named(library, tmp_path, monkeypatch):
@@ -96,7 +96,7 @@ def test_a_file_that_crashes_its_reader_is_named(library, tmp_path, monkeypatch)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     (library.root / "fatal.pdf").write_bytes(pdf("x"))
     assert len(found(library, "fuses oil")) == 2
-    assert "crashed" in library.unread()["fatal.pdf"]
+    assert "crashed" in library.unread["fatal.pdf"]
 
 
 def test_signoffs_own_data_inside_the_folder_is_left_out(library):

@@ -46,7 +46,7 @@ def index(folder: str | None) -> None:
     library = _updated_library(folder)
     counts = [entry.passages for entry in library.entries.values() if entry.passages]
     click.echo(f"{len(counts):,} documents, {sum(counts):,} passages, in {library.root}")
-    for name, why in library.unread().items():
+    for name, why in library.unread.items():
         click.echo(f"Not read: {name}: {why}")
 
 

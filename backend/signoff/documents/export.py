@@ -9,9 +9,9 @@ from docx.text.paragraph import Paragraph
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from signoff.documents import MAX_REPORT_CHARS
 from signoff.errors import Refused
 
-MAX_CHARS = 500_000
 MAX_TABLE_CELLS = 20_000
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -88,8 +88,8 @@ class _Writer:
 
 def to_word(markdown: str) -> bytes:
     """HTML stays text and images are named, so the document loads nothing from anywhere."""
-    if len(markdown) > MAX_CHARS:
-        raise Refused(f"The text is longer than {MAX_CHARS:,} characters.")
+    if len(markdown) > MAX_REPORT_CHARS:
+        raise Refused(f"The text is longer than {MAX_REPORT_CHARS:,} characters.")
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""

@@ -34,6 +34,7 @@ class Library:
         self.root = root
         self.cache = cache
         self.entries: catalog.Catalog = {}
+        self.unread: dict[str, str] = {}  # path -> why; other types of file come last
         self.progress: Progress | None = None
         self._index: PassageIndex | None = None
         self._catalog_stamp = ""
@@ -78,15 +79,6 @@ class Library:
             self.update()
             hits = self._current_hits(question, limit)
         return hits
-
-    def unread(self) -> dict[str, str]:
-        """Files that were not read, or only in part, and why. Other types of file come last."""
-        faulty = [
-            (not entry.supported, name, entry.problem)
-            for name, entry in self.entries.items()
-            if entry.problem
-        ]
-        return {name: problem for _, name, problem in sorted(faulty)}
 
     def _current_hits(self, question: str, limit: int) -> list[Hit]:
         hits = self._index.search(question, limit) if self._index else []
@@ -142,6 +134,10 @@ class Library:
             folder.mkdir(exist_ok=True)
             catalog.save(self.cache, entries := {})
             index = PassageIndex(folder)
+        faulty = [
+            (not entry.supported, name, entry.problem) for name, entry in entries.items() if entry.problem
+        ]
+        self.unread = {name: problem for _, name, problem in sorted(faulty)}
         self._index, self.entries, self._catalog_stamp = index, entries, stamp
 
 

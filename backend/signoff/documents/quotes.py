@@ -56,7 +56,7 @@ def doubt_about(claim: str, quotes: Sequence[str]) -> str | None:
     }
     if missing := _figures(claim) - _figures(quoted) - spelled:
         return f"its quotes do not have the figure {min(missing):.12g}"
-    comparable = words.is_chinese(claim) == words.is_chinese(quoted)
+    comparable = words.mostly_chinese(claim) == words.mostly_chinese(quoted)
     if comparable and words.coverage(dict.fromkeys(words.subject_terms(claim), 1.0), quoted) < LEAST_SHARED:
         return "it says much that its quotes do not"
     return None

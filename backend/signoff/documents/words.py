@@ -56,7 +56,7 @@ def subject_terms(question: str) -> list[str]:
     return list(dict.fromkeys(terms(_ASKING.sub(" ", question)) or terms(question)))
 
 
-def is_chinese(text: str) -> bool:
+def mostly_chinese(text: str) -> bool:
     return sum(map(len, _HAN_RUN.findall(text))) > len(re.findall("[A-Za-z]+", text))
 
 

@@ -1,0 +1,1 @@
+"""A supervisor, researchers, a writer and a critic, whose citations code checks."""
