@@ -41,6 +41,7 @@ class Settings(BaseSettings, SourceSettings):
     model_concurrency: int = Field(default=8, gt=0)
     model_temperature: float = Field(default=0, ge=0, le=2)
     model_output: str = Field(default="json_schema", pattern="^(json_schema|function_calling|json_mode)$")
+    max_turn_tokens: int = Field(default=100_000, gt=0)
     prompts: Path | None = None
 
     @field_validator("home", "prompts")

@@ -78,7 +78,8 @@ async def _create_run(user: User, value: Value) -> Filter:
     )
     admission = await write(admit, user, request)
     configurable[TRACE_KEY] = admission.trace_id
-    run["durability"] = "sync"
+    # With no thread there is nothing to store, and LangGraph fails on "sync".
+    run["durability"] = "async" if run.get("temporary") else "sync"
     if admission.resume:
         run["command"] = request.steers | {"resume": admission.resume}
     return {"team": user.team} if nested else None

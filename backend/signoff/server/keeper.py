@@ -20,7 +20,7 @@ from signoff.server.tokens import system_token
 
 INTERVAL_SECONDS = 0.5
 RETRY_SECONDS = 3.0
-MOST_NUDGES = 3
+MOST_NUDGES = 2
 log = structlog.get_logger(__name__)
 
 

@@ -34,15 +34,17 @@ async def begin(_: Any) -> Update:
     turn = await current_turn()
     if not _is_subgraph():
         await withdraw_earlier_questions(turn)
-    return {"result": {}, "degraded": None, "answer": "", "trace_id": turn.trace_id}
+    return {"result": {}, "degraded": None, "answer": "", "halted": {}, "trace_id": turn.trace_id}
 
 
 async def finish(state: Mapping[str, Any]) -> Update:
     turn = await current_turn()
     result, degraded = state.get("result") or {}, state.get("degraded") or []
     last = state["messages"][-1] if state["messages"] else None
-    if state.get("answer"):
-        message = AIMessage(state["answer"], id=f"answer-{turn.trace_id}" if not _is_subgraph() else None)
+    halted = state.get("halted") or {}
+    result = result | halted.get("result", {})
+    if answer := "\n\n".join(filter(None, [state.get("answer"), halted.get("answer")])):
+        message = AIMessage(answer, id=f"answer-{turn.trace_id}" if not _is_subgraph() else None)
     elif isinstance(last, AIMessage) and not last.tool_calls and "signoff" not in last.additional_kwargs:
         message = last.model_copy()
     else:
@@ -52,7 +54,7 @@ async def finish(state: Mapping[str, Any]) -> Update:
     message.additional_kwargs = message.additional_kwargs | {"signoff": about}
     if not _is_subgraph():
         await write(turns.finish, turn.trace_id, message.text, result, degraded)
-    return {"messages": [message], "result": result, "answer": "", "trace_id": turn.trace_id}
+    return {"messages": [message], "result": result, "answer": "", "halted": {}, "trace_id": turn.trace_id}
 
 
 def failure(error: BaseException) -> Update:
@@ -71,7 +73,7 @@ async def _end_turn(_: Any, error: NodeError) -> Command[Literal["finish"]]:
     # With no ledger, nothing can be said about what happened. The step stays due, and is run again later.
     if isinstance(error.error, Unavailable) or error.node in (BEGIN, FINISH):
         raise error.error
-    return Command(update=failure(error.error), goto=FINISH)
+    return Command(update={"halted": failure(error.error)}, goto=FINISH)
 
 
 class _Compiled(CompiledStateGraph[Any, Any, Any, Any]):

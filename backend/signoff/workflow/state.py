@@ -46,6 +46,7 @@ class TurnOutput(TurnInput):
 
 class TurnState(TurnOutput):
     answer: Annotated[str, latest]  # on its way from `reply` to the last message
+    halted: Annotated[Update, latest]  # the reply of a step that failed; another branch cannot cover it up
 
 
 def reply(text: str, /, status: str = "done", **result: Any) -> Update:
