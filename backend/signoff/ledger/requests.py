@@ -109,6 +109,10 @@ def since_message(db: Connection, thread_id: str, origin: str) -> list[Request]:
     return _all(db, select(requests).where(*mine).order_by(_column.created_at))
 
 
+def with_status(db: Connection, status: str) -> list[Request]:
+    return _all(db, select(requests).where(_column.status == status))
+
+
 def add(db: Connection, request: Request) -> Request:
     db.execute(_ADD, vars(request))
     shown = {key: item for key, item in request.value.items() if key not in _FORMATS}

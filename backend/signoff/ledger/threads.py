@@ -1,5 +1,6 @@
 """Whose each thread is, and what it is called."""
 
+import math
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -91,10 +92,10 @@ def remove(db: Connection, user: User, thread_id: str) -> None:
     audit.record(db, user.team, thread.trace_id, "thread_deleted", user.name, thread_id=thread_id)
 
 
-def living(db: Connection) -> list[Thread]:
+def living(db: Connection, unused_since: float = math.inf) -> list[Thread]:
     """Every team's threads, newest first."""
     query = select(t.threads).where(t.threads.c.deleted.is_(False)).order_by(t.threads.c.updated_at.desc())
-    return [Thread(*row) for row in db.execute(query)]
+    return [Thread(*row) for row in db.execute(query.where(t.threads.c.updated_at < unused_since))]
 
 
 def search(db: Connection, team: str, text: str, limit: int, offset: int) -> tuple[list[RowMapping], int]:

@@ -11,7 +11,7 @@ from langgraph_api._checkpointer._adapter import _CustomCheckpointerAdapter
 from langgraph_runtime_inmem import inmem_stream, lifespan
 from langgraph_runtime_inmem.ops import Assistants, Crons
 
-from signoff.server.embedded import run_rows, thread_rows
+from signoff.server.embedded import retention, run_rows, thread_rows
 from signoff.server.embedded.rows import Stock, around, dump, in_memory, load
 from signoff.server.embedded.storage import checkpointer
 
@@ -67,6 +67,7 @@ async def restored() -> AsyncIterator[None]:
         around(Crons, change, _then_store)
     await thread_rows.restore()
     await run_rows.restore()
-    tidying = asyncio.create_task(_tidy())
+    chores = [asyncio.create_task(chore) for chore in (_tidy(), retention.keep_pruning())]
     yield
-    tidying.cancel()
+    for chore in chores:
+        chore.cancel()
