@@ -1,11 +1,11 @@
 """Servers take seconds to start, so tests share them. Make a `Server` of your own only for other settings."""
 
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.support.lines import PROBE
 from tests.support.model import FakeModel
 from tests.support.server import Server
 
@@ -13,8 +13,6 @@ pytest_plugins = ["tests.support.postgres"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-
-PROBE = {"probe": f"{Path(__file__).parent}/support/probe.py:graph"}
 
 
 @pytest.fixture(scope="session")

@@ -211,6 +211,9 @@ class Chat:
         state = self.client.get(f"{self.path}/state")
         return Turn(state["values"] | {"__interrupt__": state["interrupts"]})
 
+    def history(self):
+        return self.client.post(f"{self.path}/history", limit=1000)
+
     def finished(self):
         """Waits until the turn has its answer."""
         eventually(lambda: self.client.get(self.path)["status"] == "idle" and self.state().status)
