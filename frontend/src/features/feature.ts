@@ -1,0 +1,81 @@
+import type { LucideIcon } from "lucide-react";
+import type { ComponentType } from "react";
+import type { Localized } from "../i18n";
+
+/** What a folder under features/ adds to the app, as the default export of its index.ts. */
+export interface Feature {
+  /** By question `kind`. */
+  dialogs?: Record<string, Dialog>;
+  results?: ResultView[];
+  pages?: Page[];
+  /** By graph id. A graph that no feature describes is still listed, under its id. */
+  graphs?: Record<string, GraphInfo>;
+  composerTools?: ComposerTool[];
+}
+
+export interface DialogProps<Question> {
+  /** The interrupt's value. After a `validation_error` it is still the question first asked. */
+  question: Question;
+  /** The answer that the server last turned down, to fill the form again after a reload. */
+  received?: unknown;
+  /** Sends the answer. The frame shows progress, errors and the outcome. */
+  answer(value: unknown): void;
+  /** An answer is on its way. */
+  busy: boolean;
+  /** Show the question but take no answer: it is closed, or this person may not answer it. */
+  readOnly: boolean;
+}
+
+export interface Dialog {
+  title: Localized;
+  icon: LucideIcon;
+  // biome-ignore lint/suspicious/noExplicitAny: each kind has its own question type
+  view: ComponentType<DialogProps<any>>;
+}
+
+export type Result = Record<string, unknown>;
+
+export interface ResultProps<Shape> {
+  result: Shape;
+  /** The message that ended the turn, as Markdown. */
+  text: string;
+  traceId: string;
+}
+
+export interface ResultView {
+  matches(result: Result): boolean;
+  // biome-ignore lint/suspicious/noExplicitAny: `matches` vouches for the shape
+  view: ComponentType<ResultProps<any>>;
+  /** The view draws `text` itself, for instance to make its citations clickable. */
+  replacesText?: boolean;
+  /** Lower comes first. Default 0; the table is 10. */
+  order?: number;
+}
+
+export interface Page {
+  /** "/orders" serves #/orders and #/orders/ID, and gets an entry in the navigation. */
+  path: string;
+  title: Localized;
+  icon: LucideIcon;
+  view: ComponentType<{ id?: string }>;
+  /** Listed only when the server has this graph. */
+  needsGraph?: string;
+  /** Lower comes first. Default 0. */
+  order?: number;
+}
+
+export interface GraphInfo {
+  title: Localized;
+  summary: Localized;
+  icon: LucideIcon;
+  /** Prompts that work with no model, on the sample data. */
+  examples: Localized<string[]>;
+  /** Prompts offered only when a model is set. */
+  modelExamples?: Localized<string[]>;
+}
+
+export interface ComposerTool {
+  /** The graphs whose message box shows this control. */
+  graphs: string[];
+  view: ComponentType;
+}

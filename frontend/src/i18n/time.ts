@@ -1,0 +1,22 @@
+import type { Language } from ".";
+
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+] as const;
+
+/** A length of time in its largest whole unit. Hours run to 48, so that a day's notice reads "23 hr". */
+export function formatSpan(seconds: number, language: Language): string {
+  const [unit, size] = UNITS.find(([unit, size]) => seconds >= size * (unit === "day" ? 2 : 1)) ?? UNITS[3];
+  return Math.floor(seconds / size).toLocaleString(language, { style: "unit", unit, unitDisplay: "short" });
+}
+
+export function formatMoment(iso: string, language: Language): string {
+  return new Date(iso).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
+}
+
+export function formatMilliseconds(ms: number): string {
+  return ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
+}
