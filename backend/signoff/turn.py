@@ -8,7 +8,7 @@ from langgraph.config import get_config, get_stream_writer
 from sqlalchemy import Connection
 
 from signoff.errors import Refused
-from signoff.ledger import audit, people, read, requests, threads, turns, write
+from signoff.ledger import audit, people, read, requests, turns, write
 from signoff.sources import Sources
 
 # The server's gate puts the trace id under this key, over whatever the client sent.
@@ -34,29 +34,14 @@ class Turn:
 _by_run: OrderedDict[tuple[Any, ...], Turn] = OrderedDict()
 
 
-def _load(db: Connection, trace_id: str, thread_id: str | None, graph_id: str | None) -> Turn:
+def _load(db: Connection, trace_id: str, thread_id: str | None, graph_id: str | None) -> tuple[Turn, bool]:
+    """The turn, and whether the ledger has yet to learn that it runs here."""
     row = turns.get(db, trace_id)
     if row.thread_id not in (None, thread_id):
         raise Refused("This run's trace belongs to another thread.")
-    sources = people.sources(db, row.team)
-    return Turn(trace_id, row.origin, row.team, row.user, row.thread_id, graph_id or row.graph_id, sources)
-
-
-def _settle_in(db: Connection, turn: Turn, thread_id: str | None) -> None:
-    """Fill in what the gate could not know: a custom assistant's graph, or a thread made for the run."""
-    turns.change(db, turn.trace_id, graph_id=turn.graph_id, thread_id=thread_id)
-    if thread_id:
-        thread = threads.ensure(db, turn.team, thread_id, {})
-        title = thread.title or threads.title_of(turns.get(db, turn.trace_id).query)
-        known = {
-            "authors": sorted({*thread.authors, turn.user}),
-            "trace_id": thread.trace_id or turn.trace_id,
-        }
-        threads.change(db, thread_id, graph_id=turn.graph_id, title=title, **known)
-
-
-def _needs_settling(db: Connection, turn: Turn, thread_id: str | None) -> bool:
-    return turn.thread_id != thread_id or turns.get(db, turn.trace_id).graph_id != turn.graph_id
+    graph_id = graph_id or row.graph_id
+    turn = Turn(trace_id, row.origin, row.team, row.user, thread_id, graph_id, people.sources(db, row.team))
+    return turn, (row.thread_id, row.graph_id) != (thread_id, graph_id) or turns.is_ahead_of_thread(db, row)
 
 
 async def current_turn() -> Turn:
@@ -69,15 +54,9 @@ async def current_turn() -> Turn:
     thread_id = str(run["thread_id"]) if run.get("__pregel_checkpointer") else None
     key = (trace_id, thread_id, run.get("run_id"))
     if key not in _by_run:
-
-        def look(db: Connection) -> tuple[Turn, bool]:
-            turn = _load(db, trace_id, thread_id, run.get("graph_id"))
-            return turn, _needs_settling(db, turn, thread_id)
-
-        turn, unsettled = await read(look)
-        if unsettled:
-            await write(_settle_in, turn, thread_id)
-            turn, _ = await read(look)
+        turn, is_news = await read(_load, trace_id, thread_id, run.get("graph_id"))
+        if is_news:
+            await write(turns.note_running, trace_id, thread_id, turn.graph_id)
         _by_run[key] = turn
         if len(_by_run) > _REMEMBERED_RUNS:
             _by_run.popitem(last=False)

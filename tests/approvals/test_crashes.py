@@ -41,8 +41,15 @@ def test_everything_comes_back_after_a_kill(server, lines, tmp_path):
     run = owner.post(f"{working.path}/runs", assistant_id="probe", input=slow)
     eventually(lambda: mark.exists() and lines.written)
 
+    rows = [owner.get(chat.path) for chat in (done, waiting)]
+
     restart(server)
 
+    for row in rows:
+        again = owner.get(f"/threads/{row['thread_id']}")
+        assert {key: again[key] for key in row if key != "config"} == {
+            key: row[key] for key in row if key != "config"
+        }
     relisted = {item["thread_id"]: item for item in owner.get("/api/threads")["items"]}
     assert set(relisted) == set(listed) == {thread["thread_id"] for thread in owner.post("/threads/search")}
     assert [relisted[chat.thread_id] for chat in (done, waiting)] == [

@@ -96,6 +96,4 @@ def test_nothing_is_lost_unsigned_or_repeated(target, tmp_path, request):
     database.dispose()
     assert changed == {attempt.counter: 1 for attempt in shown if attempt.verdict} != {}
     acknowledged = sum(attempt.acknowledged for attempt in shown)
-    print(
-        f"{target}: {KILLS} kills, {len(shown)} questions, {acknowledged} acknowledged, {len(changed)} effects"
-    )
+    print(f"{KILLS} kills, {len(shown)} questions, {acknowledged} acknowledged, {len(changed)} effects")

@@ -1,5 +1,7 @@
 """LangGraph's debugging tools stay usable, and none skips, alters or repeats a signed action."""
 
+import pytest
+
 from tests.support.lines import job, text_of
 from tests.support.server import eventually, message
 
@@ -27,6 +29,23 @@ def test_a_queued_message_withdraws_what_the_run_before_it_asked(chat, lines):
     assert chat.client.get(f"{chat.path}/runs/{run['run_id']}/join")["messages"][-1]["content"] == "last"
     [request] = chat.client.get("/api/requests", thread_id=chat.thread_id)["items"]
     assert request["status"] == "withdrawn"
+
+
+@pytest.mark.parametrize("strategy", ["reject", "enqueue"])
+def test_a_message_that_never_runs_leaves_the_turn_before_it_whole(chat, lines, strategy):
+    runs = f"{chat.path}/runs"
+    first = chat.client.post(runs, assistant_id="probe", input=message(lines.in_turn("a", wait=1)))
+    second = chat.client.http.post(
+        runs, json={"assistant_id": "probe", "input": message("{}"), "multitask_strategy": strategy}
+    )
+    if strategy == "enqueue":
+        chat.client.http.post(f"{runs}/{second.json()['run_id']}/cancel").raise_for_status()
+    assert second.status_code == (409 if strategy == "reject" else 200)
+    chat.client.get(f"{runs}/{first['run_id']}/join")
+    trace_id = chat.state().question["trace_id"]
+    assert (chat.answer(True)["trace_id"], lines.written) == (trace_id, ["a"])
+    assert chat.say(lines.in_turn("b"), multitask_strategy="reject").question
+    assert chat.answer(True).status == "done"
 
 
 def test_goto_skips_no_decision(chat, lines):

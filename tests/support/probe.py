@@ -86,7 +86,9 @@ class State(TurnState):
 
 
 async def plan(state):
-    return {"job": json.loads(question_text(state))}
+    job = json.loads(question_text(state))
+    await asyncio.sleep(job.get("wait", 0))
+    return {"job": job}
 
 
 def choose(state):

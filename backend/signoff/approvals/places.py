@@ -11,7 +11,7 @@ from langgraph.config import get_config
 from sqlalchemy import Connection
 
 from signoff.errors import Refused
-from signoff.ledger import requests, turns
+from signoff.ledger import requests, threads, turns
 from signoff.ledger.engine import dump_json
 from signoff.ledger.queries import iso
 from signoff.ledger.requests import Request
@@ -78,6 +78,8 @@ def open_request(
     if raced := requests.at_place(db, place.key):
         return raced
     assert turn.thread_id
+    # The turn that asks is the thread's current one, whatever was queued behind it and then cancelled.
+    threads.change(db, turn.thread_id, trace_id=turn.trace_id)
     fingerprint = digest(action or value)
     waiting = requests.unfinished(db, turn.thread_id)
     for earlier in waiting:

@@ -53,47 +53,84 @@ def change(db: Connection, trace_id: str, **values: Any) -> None:
     db.execute(_CHANGE, {"id": trace_id, **values})
 
 
-def _joined(authors: Iterable[str], user: User) -> list[str]:
-    return sorted({*authors, user.name})
+def _joined(authors: Iterable[str], name: str) -> list[str]:
+    return sorted({*authors, name})
 
 
-def _open(db: Connection, user: User, thread: Thread | None, query: str, **values: Any) -> str:
+def _add(db: Connection, user: User, thread_id: str | None, query: str, **values: Any) -> str:
     trace_id = str(uuid.uuid4())
     row = {"trace_id": trace_id, "origin": trace_id, "team": user.team, "user": user.name, "tokens": 0}
-    row |= {"thread_id": thread and thread.thread_id, "started_at": time.time()}
-    db.execute(_ADD, row | {"query": redact(query[:QUERY_LENGTH])} | values)
-    if thread:
-        threads.change(
-            db,
-            thread.thread_id,
-            trace_id=trace_id,
-            graph_id=values["graph_id"] or thread.graph_id,
-            title=thread.title or threads.title_of(query),
-            authors=_joined(thread.authors, user),
-        )
+    row |= {"thread_id": thread_id, "started_at": time.time(), "query": redact(query[:QUERY_LENGTH])}
+    db.execute(_ADD, row | values)
     return trace_id
 
 
-def begin(db: Connection, user: User, thread: Thread | None, graph_id: str | None, query: str) -> str:
-    trace_id = _open(db, user, thread, query, graph_id=graph_id, authors=[user.name])
-    where = {"graph_id": graph_id, "thread_id": thread and thread.thread_id}
-    audit.record(db, user.team, trace_id, "query", user.name, text=query, **where)
+def _make_current(
+    db: Connection, thread: Thread, trace_id: str, graph_id: str | None, by: str, query: str
+) -> None:
+    threads.change(
+        db,
+        thread.thread_id,
+        trace_id=trace_id,
+        graph_id=graph_id or thread.graph_id,
+        title=thread.title or threads.title_of(query),
+        authors=_joined(thread.authors, by),
+    )
+
+
+def begin(
+    db: Connection,
+    user: User,
+    thread: Thread | None,
+    graph_id: str | None,
+    query: str,
+    *,
+    may_not_start: bool = False,
+) -> str:
+    """A message whose run may be refused or delayed takes over its thread only once it runs."""
+    thread_id = thread.thread_id if thread else None
+    if thread and not may_not_start and thread.trace_id:
+        requests.withdraw(db, thread.thread_id, user.name, "a new message was sent")
+    trace_id = _add(db, user, thread_id, query, graph_id=graph_id, authors=[user.name])
+    if thread and not (may_not_start and thread.trace_id):
+        _make_current(db, thread, trace_id, graph_id, user.name, query)
+    audit.record(
+        db, user.team, trace_id, "query", user.name, text=query, graph_id=graph_id, thread_id=thread_id
+    )
     return trace_id
 
 
 def replay(db: Connection, user: User, thread: Thread, graph_id: str | None, **how: Any) -> str:
     """A run from stored state. Anyone who ever wrote to the thread may have shaped that state."""
     kept = {"origin": get(db, thread.trace_id).origin} if thread.trace_id else {}
-    authors = _joined(thread.authors, user)
-    trace_id = _open(db, user, thread, f"Replay: {thread.title}", graph_id=graph_id, authors=authors, **kept)
+    authors = _joined(thread.authors, user.name)
+    query = f"Replay: {thread.title}"
+    trace_id = _add(db, user, thread.thread_id, query, graph_id=graph_id, authors=authors, **kept)
+    _make_current(db, thread, trace_id, graph_id, user.name, query)
     audit.record(db, user.team, trace_id, "replay", user.name, thread_id=thread.thread_id, **how)
     return trace_id
 
 
+def is_ahead_of_thread(db: Connection, turn: TurnRow) -> bool:
+    thread = threads.find(db, turn.thread_id) if turn.thread_id else None
+    if thread is None or thread.trace_id == turn.trace_id:
+        return False
+    return thread.trace_id is None or get(db, thread.trace_id).started_at < turn.started_at
+
+
+def note_running(db: Connection, trace_id: str, thread_id: str | None, graph_id: str | None) -> None:
+    """What the gate could not know: that the run started, on which graph, and in which new thread."""
+    change(db, trace_id, graph_id=graph_id, thread_id=thread_id)
+    if thread_id:
+        turn = get(db, trace_id)
+        thread = threads.ensure(db, turn.team, thread_id, {})
+        _make_current(db, thread, trace_id, graph_id, turn.user, turn.query)
+
+
 def add_author(db: Connection, user: User, thread: Thread, trace_id: str | None) -> None:
-    threads.change(db, thread.thread_id, authors=_joined(thread.authors, user))
+    threads.change(db, thread.thread_id, authors=_joined(thread.authors, user.name))
     if trace_id:
-        change(db, trace_id, authors=_joined(get(db, trace_id).authors, user))
+        change(db, trace_id, authors=_joined(get(db, trace_id).authors, user.name))
 
 
 def note_state_edit(db: Connection, /, user: User, thread_id: str, **how: Any) -> None:

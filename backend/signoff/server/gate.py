@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from signoff.approvals.answering import match_answers, record_answer
 from signoff.errors import Conflict, Problem, Refused
-from signoff.ledger import people, requests, threads, turns
+from signoff.ledger import people, threads, turns
 from signoff.ledger.engine import dump_json
 from signoff.ledger.people import User
 from signoff.ledger.requests import Request
@@ -72,9 +72,7 @@ def _new_turn(db: Connection, user: User, thread: Thread | None, run: RunRequest
     query = _last_message(run.input)
     if query is None:
         query = dump_json(run.input)
-    if thread and thread.trace_id and not run.may_not_start:
-        requests.withdraw(db, thread.thread_id, user.name, "a new message was sent")
-    return turns.begin(db, user, thread, run.graph_id, query)
+    return turns.begin(db, user, thread, run.graph_id, query, may_not_start=run.may_not_start)
 
 
 def _last_message(values: Any) -> str | None:

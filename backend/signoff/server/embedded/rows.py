@@ -13,7 +13,7 @@ from langgraph_runtime_inmem.database import GLOBAL_STORE
 Row = dict[str, Any]
 Stock = Callable[..., Awaitable[Any]]
 _IDS = ("run_id", "thread_id", "assistant_id", "cron_id")
-_TIMES = ("created_at", "updated_at", "next_run_date", "end_time")
+_TIMES = ("created_at", "updated_at", "state_updated_at", "next_run_date", "end_time")
 
 
 def in_memory(name: str) -> list[Row]:

@@ -1,6 +1,7 @@
 """Runs are stored before they are acknowledged, start without delay, and go on after a crash."""
 
 import asyncio
+import sqlite3
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from datetime import datetime
@@ -10,6 +11,7 @@ from uuid import UUID
 from langgraph_runtime_inmem.database import GLOBAL_RETRY_COUNTER, GLOBAL_STORE
 from langgraph_runtime_inmem.inmem_stream import get_stream_manager
 from langgraph_runtime_inmem.ops import Runs, Threads
+from starlette.exceptions import HTTPException
 
 from signoff.ledger import turns, write
 from signoff.server.embedded import thread_rows
@@ -57,16 +59,13 @@ async def _give_up(run: Row, thread: Row | None) -> None:
 async def _store_status(run: Row, thread: Row | None) -> None:
     ended = [run["status"], run["updated_at"].isoformat(), str(run["run_id"])]
     statements = [("UPDATE runs SET status = ?, updated_at = ? WHERE run_id = ?", ended)]
-    if thread and thread["status"] != "busy":
-        state = [str(thread["thread_id"]), thread["status"]]
-        statements.append(("INSERT OR REPLACE INTO thread_states (thread_id, status) VALUES (?, ?)", state))
-    await checkpointer().sql(*statements)
+    await checkpointer().sql(*statements, *([thread_rows.storing(thread)] if thread else []))
 
 
 async def _put(stock: Stock, conn: Any, assistant_id: Any, kwargs: Row, **options: Any) -> Any:
     if options.get("thread_id"):
         thread_rows.bring_forward(options["thread_id"])
-    if (kwargs.get("command") or {}).get("resume") is not None:
+    if answers := (kwargs.get("command") or {}).get("resume") is not None:
         # The gate records the answer, so its run must neither be refused nor cut another one off.
         options |= {"multitask_strategy": "enqueue", "prevent_insert_if_inflight": False, "after_seconds": 0}
     runs = [run async for run in await stock(conn, assistant_id, kwargs, **options)]
@@ -74,7 +73,12 @@ async def _put(stock: Stock, conn: Any, assistant_id: Any, kwargs: Row, **option
         _work_waiting.set()
         if not kwargs.get("temporary"):
             row = [str(run["run_id"]), str(run["thread_id"]), run["updated_at"].isoformat(), dump(run)]
-            await checkpointer().sql(("INSERT INTO runs VALUES (?, ?, 'pending', 0, ?, ?)", row))
+            try:
+                await checkpointer().sql(("INSERT INTO runs VALUES (?, ?, 'pending', 0, ?, ?)", row))
+            except sqlite3.OperationalError as error:
+                # A decision is in the ledger by now, and the keeper sees it through: it must be acknowledged.
+                if not answers:
+                    raise HTTPException(503, f"The run could not be stored ({error}).") from error
     return stream_of(runs)
 
 

@@ -27,7 +27,8 @@ CREATE TABLE IF NOT EXISTS runs (
 CREATE INDEX IF NOT EXISTS runs_by_thread ON runs (thread_id);
 CREATE INDEX IF NOT EXISTS runs_unfinished ON runs (status) WHERE status = 'pending';
 CREATE TABLE IF NOT EXISTS thread_states (
-    thread_id TEXT PRIMARY KEY, status TEXT NOT NULL, pruned INTEGER NOT NULL DEFAULT 0
+    thread_id TEXT PRIMARY KEY, status TEXT NOT NULL, thread BLOB NOT NULL,
+    pruned INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE IF NOT EXISTS collections (name TEXT PRIMARY KEY, items BLOB NOT NULL);
 """

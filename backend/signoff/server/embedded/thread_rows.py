@@ -8,7 +8,7 @@ from uuid import UUID
 from langgraph_runtime_inmem.ops import Threads
 
 from signoff.ledger import read, threads, write
-from signoff.server.embedded.rows import Row, Stock, around, in_memory, stream_of
+from signoff.server.embedded.rows import Row, Stock, around, dump, in_memory, load, stream_of
 from signoff.server.embedded.storage import checkpointer
 
 WARM_THREADS = 200
@@ -19,15 +19,37 @@ _rows_in_place = asyncio.Lock()
 
 
 async def restore() -> None:
-    statuses = dict(await checkpointer().sql(("SELECT thread_id, status FROM thread_states", [])))
+    """The ledger says which threads there are. A stored row adds the runtime's own view of one."""
+    stored = dict(await checkpointer().sql(("SELECT thread_id, thread FROM thread_states", [])))
     for thread in await read(threads.living):
         created, updated = (datetime.fromtimestamp(at, UTC) for at in (thread.created_at, thread.updated_at))
-        graph = {"graph_id": thread.graph_id} if thread.graph_id else {}
-        row = {"thread_id": UUID(thread.thread_id), "status": statuses.get(thread.thread_id, "idle")}
+        row: Row = {
+            "thread_id": UUID(thread.thread_id),
+            "status": "idle",
+            "metadata": {},
+            "config": {},
+            "values": None,
+        }
         row |= {"created_at": created, "updated_at": updated, "state_updated_at": updated}
-        row |= {"metadata": thread.metadata | graph | {"team": thread.team}, "config": {}, "values": None}
+        if thread.thread_id in stored:
+            row |= load(stored[thread.thread_id])[0]
+        graph = {"graph_id": thread.graph_id} if thread.graph_id else {}
+        row["metadata"] = thread.metadata | row["metadata"] | graph | {"team": thread.team}
         in_memory("threads").append(row)
     _cold.update(row["thread_id"] for row in in_memory("threads"))
+
+
+def storing(row: Row) -> tuple[str, list[Any]]:
+    """The statement that stores a row, apart from what the checkpoints hold."""
+    # A thread is busy again after a restart only if one of its runs is restored.
+    status = "idle" if row["status"] == "busy" else row["status"]
+    kept = {
+        key: row[key]
+        for key in ("metadata", "created_at", "updated_at", "state_updated_at", "error")
+        if key in row
+    }
+    values = [str(row["thread_id"]), status, dump(kept | {"status": status})]
+    return "INSERT OR REPLACE INTO thread_states (thread_id, status, thread) VALUES (?, ?, ?)", values
 
 
 def find(thread_id: UUID) -> Row | None:
@@ -109,9 +131,25 @@ async def _copy(stock: Stock, conn: Any, thread_id: Any, **options: Any) -> Any:
     return stream_of(copies)
 
 
+async def _then_store(stock: Stock, *args: Any, **options: Any) -> Any:
+    rows = [row async for row in await stock(*args, **options)]
+    for row in rows:
+        await checkpointer().sql(storing(row))
+    return stream_of(rows)
+
+
+async def _set_status(stock: Stock, conn: Any, thread_id: UUID, *args: Any) -> None:
+    await stock(conn, thread_id, *args)
+    if row := find(thread_id):
+        await checkpointer().sql(storing(row))
+
+
 def adapt() -> None:
     around(Threads, "get", _get)
     around(Threads, "search", _search)
     around(Threads, "patch", _holding_rows)
     around(Threads, "delete", _holding_rows)
     around(Threads, "copy", _copy)
+    around(Threads, "set_status", _set_status)
+    for change in ("put", "patch", "copy"):
+        around(Threads, change, _then_store)
