@@ -1,7 +1,6 @@
 """The Agent Server's hooks. They keep each team to its own things, and lead every run through the gate."""
 
 import hashlib
-import sys
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -30,9 +29,11 @@ async def authenticate(scope: dict[str, Any]) -> Auth.types.MinimalUserDict:
     user: User | None = HTTPConnection(scope).scope.get(USER_KEY)
     if user is None:
         raise Auth.exceptions.HTTPException(401, "Send a valid token.")
-    # Aegra ties each thread to one identity, so there colleagues must share theirs.
-    identity = user.team if "aegra_api" in sys.modules else user.name
-    return {"identity": identity, "display_name": user.name, "permissions": [user.name, user.team, user.role]}
+    return {
+        "identity": user.name,
+        "display_name": user.name,
+        "permissions": [user.name, user.team, user.role],
+    }
 
 
 async def _caller(ctx: Auth.types.AuthContext) -> User:
@@ -57,9 +58,7 @@ def _stamp(user: User, value: Value) -> Value:
 
 
 async def _create_run(user: User, value: Value) -> Filter:
-    # The Agent Server nests the run's settings, and heeds changes to all. Aegra heeds `config` alone.
-    nested = "kwargs" in value
-    run = value["kwargs"] if nested else value
+    run = value["kwargs"]
     run["config"] = config = run.get("config") or {}
     configurable = config.setdefault("configurable", {})
     start = configurable | (run.get("checkpoint") or {})
@@ -73,7 +72,7 @@ async def _create_run(user: User, value: Value) -> Filter:
         command=run.get("command"),
         checkpoint_id=checkpoint_id and str(checkpoint_id),
         metadata=_stamp(user, value),
-        makes_thread=value.get("if_not_exists") == "create" or not nested,
+        makes_thread=value.get("if_not_exists") == "create",
         may_not_start=bool(value.get("after_seconds") or value.get("prevent_insert_if_inflight")),
     )
     admission = await write(admit, user, request)
@@ -82,7 +81,7 @@ async def _create_run(user: User, value: Value) -> Filter:
     run["durability"] = "async" if run.get("temporary") else "sync"
     if admission.resume:
         run["command"] = request.steers | {"resume": admission.resume}
-    return {"team": user.team} if nested else None
+    return {"team": user.team}
 
 
 async def _on_thread(user: User, action: str, value: Value) -> Filter:

@@ -21,7 +21,7 @@ MOST_NESTING = 64
 _STATUS = {"not_found": 404, "forbidden": 403, "conflict": 409, "too_large": 413, "unavailable": 503}
 # The development runtime serves these with no token. One of them erases every thread.
 _CLOSED = re.compile(r"/(internal|deploy|noauth)(/|$)")
-_PUBLIC = re.compile(r"/(ok|assets/.*)?$")
+_PUBLIC = re.compile(r"/(ok|ready|assets/.*)?$")
 _NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 
 
