@@ -4,7 +4,6 @@ import threading
 
 import pytest
 
-from signoff.graphs.authoring.review import MAX_TOKENS
 from tests.research.team import BROAD, FUSES, OIL, QUOTES, WIND, direction, path, report, shapes, team
 from tests.support.model import Failure
 from tests.support.server import Server, eventually
@@ -81,7 +80,7 @@ def test_a_critic_that_never_passes_ends_at_the_cap(chat, model):
 
 
 def test_the_token_cap_ends_the_work(chat, model):
-    model.respond = team(Critique=NEVER | {"padding": "x" * 4 * MAX_TOKENS})
+    model.respond = team(Critique=NEVER | {"padding": "word" * 100_000})
     turn = chat.say(OIL)
     assert shapes(model) == ["Quotes", "Report", "Critique"]
     assert "tokens" in turn["degraded"][0] and "The cost is not given." in turn.text

@@ -67,10 +67,10 @@ def scan(root: Path, private: Path) -> Scan:
 
 
 def path_inside(root: Path, name: str, private: Path) -> Path:
-    """The real path of a file that `scan` may list. Links must not lead anywhere else."""
+    """The real path of a file that `scan` may list: in `root`, and not on the way down to `private`."""
     path = Path(os.path.realpath(root / name))
-    is_private = any(above in private.parents and root in above.parents for above in path.parents)
-    if not path.is_relative_to(root) or is_private:
+    depth = len(root.parts)
+    if path.parts[:depth] != root.parts or path.parts[: depth + 1] == private.parts[: depth + 1]:
         raise Problem("it is a link that leads outside the documents folder")
     if not path.is_file():
         raise Problem("it cannot be opened as a file")

@@ -1,12 +1,12 @@
 """The full-text index of passages, ranked by BM25."""
 
-import json
 import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+import orjson
 from tantivy import Document, Index, IndexWriter, Occur, Query, SchemaBuilder, Searcher
 
 from signoff.documents import words
@@ -92,7 +92,7 @@ class PassageIndex:
         for score, address in ranked:
             document = searcher.doc(address)
             source = document["source"][0]
-            stamp, *fields = json.loads(bytes(document["stored"][0]))
+            stamp, *fields = orjson.loads(bytes(document["stored"][0]))
             passage = Passage(*fields)
             if taken[source] >= per_source:
                 spare.append((source, stamp, passage, score))
@@ -117,7 +117,7 @@ def add(writer: IndexWriter, source: str, sections: Iterable[Passage], stamp: st
         document.add_text("source", source)
         document.add_text("words", words.spaced(_in_context(source, passage)))
         stored = [stamp, passage.text, passage.heading, passage.page, passage.line]
-        document.add_bytes("stored", json.dumps(stored, ensure_ascii=False).encode())
+        document.add_bytes("stored", orjson.dumps(stored))
         writer.add_document(document)
         count += 1
     return count

@@ -6,7 +6,6 @@ its own, neither touches the server.
 
 import faulthandler
 import json
-import os
 import subprocess
 import sys
 import time
@@ -91,7 +90,5 @@ def _apply(root: Path, cache: Path, changes: Changes, fatal: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    if hasattr(os, "nice"):
-        os.nice(5)
     job = json.load(sys.stdin)
     _apply(Path(job["root"]), Path(job["cache"]), job["changes"], job["fatal"])

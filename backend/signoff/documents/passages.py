@@ -19,6 +19,7 @@ _SENTENCE_END = re.compile(
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|Mrs?|Ms|Dr|St|No|Fig|vs|e\.g|i\.e)|^[ \t]*\d{1,3})\.$", re.MULTILINE
 )
+_PARAGRAPH = re.compile(r"(?:[^\n]++\n?)++\n*|\n+")
 _RUN_OF_WORDS = re.compile(r".{1,300}(?:\s|$)|.{300}", re.DOTALL)
 
 
@@ -38,15 +39,25 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
         if not _ABBREVIATION.search(text, max(0, end.start() - 8), end.start() + 1)
     ]
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
-        if len(text[start:end].encode()) > LARGEST:
+        if end - start > LARGEST // 4 and len(text[start:end].encode()) > LARGEST:
             yield from (run.span() for run in _RUN_OF_WORDS.finditer(text, start, end))
         elif end > start:
             yield start, end
 
 
+def _unbroken_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Paragraphs, or the sentences of those that are too long."""
+    for paragraph in _PARAGRAPH.finditer(text):
+        at = paragraph.start()
+        if len(paragraph[0].encode()) <= LARGEST:
+            yield paragraph.span()
+        else:
+            yield from ((at + start, at + end) for start, end in sentence_spans(paragraph[0]))
+
+
 def _passage_spans(text: str) -> Iterator[tuple[int, int]]:
     first = size = 0
-    for start, end in sentence_spans(text):
+    for start, end in _unbroken_spans(text):
         added = len(text[start:end].encode())
         new_paragraph = text.endswith("\n\n", 0, start)
         if size + added > LARGEST or (new_paragraph and size >= ENOUGH):

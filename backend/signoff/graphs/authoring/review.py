@@ -6,10 +6,10 @@ from typing_extensions import TypedDict
 
 from signoff.graphs.authoring.language import Say
 from signoff.llm import tokens_used
+from signoff.settings import get_settings
 from signoff.workflow import TurnState, Update, note_route
 
 MAX_ROUNDS = 3
-MAX_TOKENS = 100_000
 MAX_ISSUES = 8
 
 T = TypeVar("T")
@@ -65,11 +65,10 @@ async def cap_reached(drafts: list[Draft], say: Say) -> str | None:
 
 
 async def out_of_tokens(say: Say) -> str | None:
-    if await tokens_used() < MAX_TOKENS:
+    cap = get_settings().max_turn_tokens
+    if await tokens_used() < cap:
         return None
-    return say(
-        f"The work stopped at its cap of {MAX_TOKENS:,} tokens.", f"已达 {MAX_TOKENS} 个 token 的上限。"
-    )
+    return say(f"The work stopped at its cap of {cap:,} tokens.", f"已达 {cap} 个 token 的上限。")
 
 
 def specific(issues: list[str]) -> list[str]:
