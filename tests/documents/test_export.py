@@ -1,8 +1,10 @@
 import io
 
 import docx
+import pytest
 
 from signoff.documents.export import to_word
+from signoff.errors import Refused
 
 REPORT = """# 报告 title
 
@@ -42,3 +44,11 @@ def test_word_keeps_the_structure_and_loads_nothing():
         ["Red", "120"],
     ]
     assert not any(relation.is_external for relation in document.part.rels.values())
+
+
+@pytest.mark.parametrize(
+    "markdown", [">" * 200 + " lost", "*a " * 2000 + "b*" * 2000], ids=["quotes", "emphasis"]
+)
+def test_markup_nested_too_deeply_is_refused(markdown):
+    with pytest.raises(Refused, match="nested"):
+        to_word(markdown)

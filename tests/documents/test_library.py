@@ -99,6 +99,15 @@ def test_a_file_that_crashes_its_reader_is_named(library, tmp_path, monkeypatch)
     assert "crashed" in library.unread["fatal.pdf"]
 
 
+def test_an_interrupted_indexing_blames_no_file(library, tmp_path, monkeypatch):
+    (tmp_path / "pypdfium2.py").write_text("raise KeyboardInterrupt")
+    (library.root / "good.pdf").write_bytes(pdf("Good gaskets."))
+    with monkeypatch.context() as patch, pytest.raises(Problem, match="interrupted"):
+        patch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+        library.update()
+    assert found(library, "gaskets") == ["good.pdf, page 1"]
+
+
 def test_signoffs_own_data_inside_the_folder_is_left_out(library):
     other_team = library.root / "home/teams/other"
     other_team.mkdir(parents=True)

@@ -48,6 +48,11 @@ def test_html_gives_what_a_reader_sees():
     ]
 
 
+def test_html_that_is_cut_short_says_so():
+    assert readers.read_html(b"<div>a" * 5000).warning == "its end is nested too deeply to read"
+    assert readers.read_html(b"<p><b>untidy</i></table> &nope; <p>page").warning is None
+
+
 def test_word_gives_tables_and_tracked_insertions_but_not_deletions():
     def build(document):
         document.add_heading("Limits", 1)
@@ -109,7 +114,7 @@ def test_passages_are_small_exact_and_lose_nothing(text):
     found = list(split([Passage(text, line=1)]))
     assert "".join("".join(passage.text for passage in found).split()) == "".join(text.split())
     for passage in found:
-        assert len(passage.text.encode()) <= LARGEST + 4
+        assert len(passage.text.encode()) <= LARGEST
         assert passage.text in text
         assert passage.text.split("\n")[0] in text.split("\n")[passage.line - 1]
 

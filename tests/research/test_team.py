@@ -144,3 +144,13 @@ def test_a_crash_does_not_redo_finished_directions(tmp_path, model):
     assert len(turn.result["sources"]) == 3
     asked = [direction(call) for call in model.calls if call.shape == "Quotes"]
     assert sorted(asked) == sorted([OIL, FUSES, WIND, WIND])
+
+
+def test_a_rewrite_that_loses_a_direction_is_not_the_one_reported(chat, model):
+    whole, part = report((QUOTES[OIL], [1]), (QUOTES[WIND], [2])), report((QUOTES[OIL], [1]))
+    drafts = iter([whole, part, part])
+    model.respond = team(Critique=NEVER, Report=lambda _: next(drafts))
+    chat.say(BROAD)
+    turn = chat.answer(f"{OIL}\n{WIND}\n{FUSES}")
+    assert f"{QUOTES[WIND]} [2]" in turn.text
+    assert f"The report leaves out: {FUSES}" in turn.text

@@ -139,13 +139,14 @@ def test_it_draws_on_research_and_its_citations_are_checked(chat, model):
     model.respond = team(
         Plan=outline("Wind", points=["bucket truck work"]),
         Quotes={"quotes": [QUOTES[WIND]]},
-        prose="Bucket truck work stops above 50 km/h [1]. It stops above 80 km/h. [1] Cats fly [4].",
+        prose="Bucket truck work stops above 50 km/h [1]. It stops above 80 km/h. [1] "
+        "Cats fly [4]. Be there at 11.\n\n1. Mind 50 km/h.",
     )
     turn = accepted(chat, "Write a notice on bucket truck work in wind, citing our documents.")
     assert QUOTES[WIND] in model.calls[0].user
     assert (
         "Bucket truck work stops above 50 km/h [1]. It stops above 80 km/h. [1] **(unverified)** "
-        "Cats fly **(unverified)**."
+        "Cats fly **(unverified)**. Be there at 11. **(unverified)**\n\n1. Mind 50 km/h.\n"
     ) in turn.text
     assert [source["quote"] for source in turn.result["sources"]] == [QUOTES[WIND]]
 

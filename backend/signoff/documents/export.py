@@ -2,9 +2,12 @@
 
 import io
 import re
+from typing import cast
 
 import docx
 from docx.document import Document
+from docx.oxml.parser import OxmlElement
+from docx.oxml.text.paragraph import CT_P
 from docx.text.paragraph import Paragraph
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -13,6 +16,7 @@ from signoff.documents import MAX_REPORT_CHARS
 from signoff.errors import Refused
 
 MAX_TABLE_CELLS = 20_000
+MAX_NESTING = 50
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _CODE_FONT = "Consolas"
@@ -34,12 +38,17 @@ def _write_inline(paragraph: Paragraph, node: SyntaxTreeNode, marks: frozenset[s
 class _Writer:
     def __init__(self, document: Document) -> None:
         self.document = document
-        # python-docx looks through every style each time that it is given a name.
+        # For each paragraph, python-docx would look through every style and every earlier paragraph.
+        self.end = document.element.body.sectPr
         self.style_ids = {style.name: style.style_id for style in document.styles}
 
     def paragraph(self, style: str, text: str = "") -> Paragraph:
-        paragraph = self.document.add_paragraph(text)
-        paragraph._p.style = self.style_ids[style]
+        element = cast(CT_P, OxmlElement("w:p"))
+        element.style = self.style_ids[style]
+        self.end.addprevious(element)
+        paragraph = Paragraph(element, self.document)
+        if text:
+            paragraph.add_run(text)
         return paragraph
 
     def block(self, node: SyntaxTreeNode, style: str = "Normal", depth: int = 0) -> None:
@@ -90,10 +99,15 @@ def to_word(markdown: str) -> bytes:
     """HTML stays text and images are named, so the document loads nothing from anywhere."""
     if len(markdown) > MAX_REPORT_CHARS:
         raise Refused(f"The text is longer than {MAX_REPORT_CHARS:,} characters.")
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_NESTING}).enable(
+        ["table", "strikethrough"]
+    )
     document = docx.Document()
     document.core_properties.author = document.core_properties.comments = ""
-    _Writer(document).block(SyntaxTreeNode(parser.parse(_NOT_IN_XML.sub("", markdown))))
+    tokens = parser.parse(_NOT_IN_XML.sub("", markdown))
+    if any(part.level > MAX_NESTING for token in tokens for part in [token, *(token.children or [])]):
+        raise Refused(f"The text's markup is nested more than {MAX_NESTING} deep.")
+    _Writer(document).block(SyntaxTreeNode(tokens))
     file = io.BytesIO()
     document.save(file)
     return file.getvalue()

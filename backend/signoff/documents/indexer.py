@@ -6,9 +6,11 @@ its own, neither touches the server.
 
 import faulthandler
 import json
+import signal
 import subprocess
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 
@@ -21,6 +23,7 @@ from signoff.errors import Problem
 
 SECONDS_PER_FILE = 120
 SECONDS_BETWEEN_COMMITS = 5
+STOPPED = 3  # the exit status when no file is at fault
 
 Changes = dict[str, str | None]  # path -> its new stamp, or None if it is gone
 
@@ -42,8 +45,9 @@ def run(root: Path, cache: Path, changes: Changes, on_progress: Callable[[int], 
                 on_progress(done)
         if process.returncode == 0:
             return
-        if not 0 <= done < len(changes) or (culprit := list(changes)[done]) in fatal:
-            raise Problem("The document index could not be written. Is the disk full?")
+        blameless = process.returncode in (STOPPED, -signal.SIGTERM) or not 0 <= done < len(changes)
+        if blameless or (culprit := list(changes)[done]) in fatal:
+            raise Problem("Indexing was interrupted, or could not write to the disk.")
         fatal.append(culprit)
 
 
@@ -91,4 +95,10 @@ def _apply(root: Path, cache: Path, changes: Changes, fatal: list[str]) -> None:
 
 if __name__ == "__main__":
     job = json.load(sys.stdin)
-    _apply(Path(job["root"]), Path(job["cache"]), job["changes"], job["fatal"])
+    try:
+        _apply(Path(job["root"]), Path(job["cache"]), job["changes"], job["fatal"])
+    except (KeyboardInterrupt, BrokenPipeError):
+        sys.exit(STOPPED)
+    except Exception:
+        traceback.print_exc()
+        sys.exit(STOPPED)

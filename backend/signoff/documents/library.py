@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -43,7 +43,7 @@ class Library:
         self._outdated: set[str] = set()
         self._lock = threading.Lock()
         self._update: Future[None] | None = None
-        self._worker = ThreadPoolExecutor(1, thread_name_prefix="documents")
+        self._updating = threading.Lock()
 
     def refresh(self) -> Future[None] | None:
         """Start catching up with the folder. Returns the work that a search should wait for, if any.
@@ -63,7 +63,9 @@ class Library:
                 return None
             # A scan under way may have passed the change by; one that has not begun will see it.
             if update is None or update.done() or (urgent and update.running()):
-                update = self._update = self._worker.submit(self._catch_up)
+                update = self._update = Future()
+                # Not an executor's thread, which would keep the server from stopping.
+                threading.Thread(target=self._run, args=(update,), daemon=True).start()
         if not urgent and not wait([update], SCAN_PATIENCE).done and self.progress is None:
             return None
         return update
@@ -85,6 +87,18 @@ class Library:
         outdated = {hit.source for hit in hits if catalog.stamp_of(self.root / hit.source) != hit.stamp}
         self._outdated |= outdated
         return [hit for hit in hits if hit.source not in outdated]
+
+    def _run(self, update: Future[None]) -> None:
+        with self._updating:
+            update.set_running_or_notify_cancel()
+            try:
+                self._catch_up()
+            except OSError as error:
+                update.set_exception(Problem(f"The document index cannot be written: {error.strerror}."))
+            except Exception as error:
+                update.set_exception(error)
+            else:
+                update.set_result(None)
 
     def _catch_up(self) -> None:
         started = time.monotonic()

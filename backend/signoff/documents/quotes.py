@@ -46,16 +46,20 @@ def _figures(text: str) -> set[float]:
     return set(map(float, _FIGURE.findall(_THOUSANDS.sub("", unicodedata.normalize("NFKC", text)))))
 
 
+def figure_not_in(known: str, claim: str) -> str | None:
+    """A figure of the claim that the known text does not have."""
+    spelled = (
+        _NUMBER_WORDS.index(word) for word in re.findall("[a-z]+", known.lower()) if word in _NUMBER_WORDS
+    )
+    missing = _figures(claim).difference(_figures(known), spelled)
+    return f"{min(missing):.12g}" if missing else None
+
+
 def doubt_about(claim: str, quotes: Sequence[str]) -> str | None:
     """Why the quotes cannot be what the claim rests on. None is no proof: meaning is not compared."""
     quoted = " . ".join(quotes)
-    spelled = {
-        float(_NUMBER_WORDS.index(word))
-        for word in re.findall("[a-z]+", quoted.lower())
-        if word in _NUMBER_WORDS
-    }
-    if missing := _figures(claim) - _figures(quoted) - spelled:
-        return f"its quotes do not have the figure {min(missing):.12g}"
+    if figure := figure_not_in(quoted, claim):
+        return f"its quotes do not have the figure {figure}"
     comparable = words.mostly_chinese(claim) == words.mostly_chinese(quoted)
     if comparable and words.coverage(dict.fromkeys(words.subject_terms(claim), 1.0), quoted) < LEAST_SHARED:
         return "it says much that its quotes do not"

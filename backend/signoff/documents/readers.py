@@ -119,7 +119,10 @@ def read_html(data: bytes) -> Reading:
     if root is None:
         return Reading([])
     etree.strip_elements(root, *_HTML_UNSEEN, with_tail=False)
-    return Reading(_sections(_html_blocks(root)))
+    cut_short = parser.error_log.filter_from_fatals()
+    return Reading(
+        _sections(_html_blocks(root)), "its end is nested too deeply to read" if cut_short else None
+    )
 
 
 def read_pdf(data: bytes) -> Reading:
@@ -134,8 +137,8 @@ def read_pdf(data: bytes) -> Reading:
     sections, scanned = [], []
     with document:
         for number, page in enumerate(document, start=1):
-            # PDFium puts one of these two marks where it has joined a word broken over two lines.
-            text = re.sub("[\x02\ufffe\r]", "", page.get_textpage().get_text_range())
+            # Join words that are broken over two lines. PDFium marks most of them with \x02 or \ufffe.
+            text = re.sub("[\xad\u2010]\r\n|[\x02\ufffe\r]", "", page.get_textpage().get_text_range())
             if text.strip():
                 sections.append(Passage(text, page=number))
             elif any(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])):

@@ -1,5 +1,6 @@
 """The writer, whose claims code checks, and the critic."""
 
+import json
 import re
 from itertools import groupby
 
@@ -9,7 +10,7 @@ from signoff.graphs.authoring.citations import Source, doubt, for_model, inline,
 from signoff.graphs.authoring.language import Say, language_of
 from signoff.graphs.authoring.review import Draft, specific
 from signoff.graphs.research.researcher import evidence
-from signoff.graphs.research.state import Claim, State
+from signoff.graphs.research.state import Attempt, Claim, State
 from signoff.llm import ModelError, load_prompt, structured
 from signoff.workflow import Update
 
@@ -73,30 +74,40 @@ def _brief(state: State) -> str:
     return f"Evidence:\n{for_model(evidence(state['findings']))}\n\nTask: {state['task']}"
 
 
+def _rewrite_brief(state: State) -> str:
+    """Shown its draft as prose, a small model stops filling in the source numbers."""
+    sentences = [
+        {"text": claim["text"], "sources": claim["sources"]} for claim in state["attempts"][-1]["claims"]
+    ]
+    return joined(
+        _brief(state),
+        f"Your last draft: {json.dumps(sentences, ensure_ascii=False)}",
+        "\n".join(
+            ["Write it again in full. Keep what is right, and mend this:", *state["drafts"][-1]["issues"]]
+        ),
+    )
+
+
 async def writer(state: State) -> Update:
-    brief = _brief(state)
-    if state["drafts"]:
-        last = state["drafts"][-1]
-        brief += (
-            f"\n\nYour last draft:\n{last['text']}\n\nWrite it again without these faults:\n"
-            + "\n".join(last["issues"])
-        )
+    attempts = state["attempts"]
+    brief = _rewrite_brief(state) if attempts else _brief(state)
     try:
         report = await structured("writer", Report, load_prompt(__file__, "writer"), brief, max_tokens=2000)
     except ModelError as error:
         return {"stage": "stuck", "degraded": [f"{error.message} No further draft was written."]}
     claims, faults = check(report, evidence(state["findings"]))
+    removed = len(faults) - sum(not claim["verified"] for claim in claims)
+    attempt = Attempt(claims=claims, removed=removed, faults=attempts[-1]["faults"] if attempts else [])
     draft = Draft(by="writer", text=prose(claims, language_of(state["task"])), issues=faults)
     return {
         "stage": "miscited" if faults else "drafted",
         "drafts": [*state["drafts"], draft],
-        "claims": claims,
-        "removed": len(faults) - sum(not claim["verified"] for claim in claims),
+        "attempts": [*attempts, attempt],
     }
 
 
 async def critic(state: State) -> Update:
-    *earlier, draft = state["drafts"]
+    (*drafts, draft), (*attempts, attempt) = state["drafts"], state["attempts"]
     brief = f"{_brief(state)}\n\nDraft:\n{draft['text'] or '(The writer found no answer in the evidence.)'}"
     try:
         critique = await structured(
@@ -104,8 +115,11 @@ async def critic(state: State) -> Update:
         )
     except ModelError as error:
         return {"stage": "stuck", "degraded": [f"{error.message} The last draft was not reviewed."]}
-    if critique.passed:
-        return {"stage": "passed", "unresolved": []}
-    if not (faults := specific(critique.faults)):
+    faults = [] if critique.passed else specific(critique.faults)
+    if not (critique.passed or faults):
         return {"stage": "stuck", "degraded": ["The critic did not pass the last draft, and named no fault."]}
-    return {"stage": "faulted", "unresolved": faults, "drafts": [*earlier, {**draft, "issues": faults}]}
+    return {
+        "stage": "faulted" if faults else "passed",
+        "drafts": [*drafts, draft | {"issues": faults}],
+        "attempts": [*attempts, attempt | {"faults": faults}],
+    }

@@ -44,13 +44,7 @@ async def plan(state: State) -> Command[Literal["edit_plan", "supervisor", "fini
         return Command(update=reply("Ask a question, or name a topic to research.", "refused"), goto="finish")
     if not has_model():
         return Command(update=await digest(task, [NO_MODEL_DIGEST]), goto="finish")
-    update: Update = fresh_review(task) | {
-        "findings": None,
-        "claims": None,
-        "removed": 0,
-        "unresolved": [],
-        "stage": "planned",
-    }
+    update: Update = fresh_review(task) | {"findings": None, "attempts": [], "stage": "planned"}
     directions: list[str] = []
     # A follow-up may lean on what came before, so the planner spells it out.
     earlier = history(state, 1500)

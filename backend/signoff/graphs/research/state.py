@@ -17,9 +17,13 @@ class Claim(TypedDict):
     verified: bool
 
 
+class Attempt(TypedDict):
+    claims: list[Claim]
+    removed: int  # claims that cited nothing real
+    faults: list[str]  # the critic's, of this draft or else of the last that it saw
+
+
 class State(ReviewState, Findings):
     stage: Stage
     plan: list[str]
-    claims: list[Claim] | None  # of the latest draft; None before the first
-    removed: int  # claims that it lost for citing nothing real
-    unresolved: list[str]  # the critic's latest faults
+    attempts: list[Attempt]  # one for each draft

@@ -34,7 +34,8 @@ async def _research(state: State, directions: list[str], by: Literal["rules", "m
 async def _choose(state: State, say: Say) -> Next:
     """The critic's faults may need more evidence, or only better writing."""
     searched = [finding["direction"] for finding in state["findings"].values()]
-    situation = "\n".join([f"Task: {state['task']}", "Searched:", *searched, "Faults:", *state["unresolved"]])
+    faults = state["attempts"][-1]["faults"]
+    situation = "\n".join([f"Task: {state['task']}", "Searched:", *searched, "Faults:", *faults])
     reason = say("The critic's faults need a rewrite.", "评审指出的问题需要改写。")
     try:
         step = await structured(

@@ -27,8 +27,8 @@ def _deliver(state: State, status: str, notes: list[str]) -> Update:
         notes = [
             *notes,
             say(
-                "Sentences with no citation were not checked against a source.",
-                "没有引用的句子未经来源核对。",
+                "Sentences with no citation are the model's own.",
+                "没有引用的句子出自模型本身。",
             ),
         ]
     notes = [*notes, *failures, *(note for finding in findings for note in finding["notes"])]
