@@ -4,6 +4,7 @@ import os
 import re
 from functools import cache
 from pathlib import Path
+from typing import Annotated
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
@@ -15,6 +16,7 @@ from signoff.sources import Sources, SourceSettings
 
 OWNER = "owner"
 OWNER_TEAM = "default"
+WebAddress = Annotated[str, Field(pattern=r"^https?://[^/\s]")]
 
 
 class Settings(BaseSettings, SourceSettings):
@@ -25,8 +27,8 @@ class Settings(BaseSettings, SourceSettings):
     ledger_url: str | None = None
     approval_ttl: float = Field(default=86400, gt=0, le=10 * 365 * 86400)
     checkpoint_days: float = Field(default=30, ge=0)
-    webhook_url: str | None = None
-    public_url: str | None = None
+    webhook_url: WebAddress | None = None
+    public_url: WebAddress | None = None
     studio: bool = False
     log_level: str = Field(default="WARNING", pattern="(?i)^(debug|info|warning|error)$")
 

@@ -86,6 +86,8 @@ def _migrate(ledger: Engine) -> None:
 @cache
 def _configured() -> Engine:
     settings = get_settings()
+    if not settings.ledger_url and (settings.home / "ledger.moved").exists():
+        raise Problem("The ledger was moved to PostgreSQL. Set SIGNOFF_LEDGER_URL.")
     return open_ledger(settings.ledger_url or settings.private_home() / LEDGER_FILE)
 
 

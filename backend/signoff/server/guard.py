@@ -102,6 +102,8 @@ class Guard:
         )
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"] == "/metrics":  # The stock route would show one team the traffic of all.
+            scope["path"] = "/api/metrics"
         try:
             if not (scope.get("method") in ("GET", "HEAD") and _PUBLIC.match(scope["path"])):
                 receive = await self._check(HTTPConnection(scope), receive)
