@@ -1,12 +1,14 @@
 """Every setting, from the environment or `.env`."""
 
+import io
 import os
 import re
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Annotated
 
-from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -16,6 +18,7 @@ from signoff.sources import Sources, SourceSettings
 
 OWNER = "owner"
 OWNER_TEAM = "default"
+_OUR_NAME = re.compile(r"(?i)(signoff|openai|langsmith)_")
 WebAddress = Annotated[str, Field(pattern=r"^https?://[^/\s]")]
 
 
@@ -75,15 +78,28 @@ class Settings(BaseSettings, SourceSettings):
 def _load_env_file(path: Path) -> None:
     """Put `.env` into the environment, where the model client and LangSmith look too."""
     try:
-        values = dotenv_values(path, encoding="utf-8-sig", interpolate=False)
+        text = path.read_text(encoding="utf-8-sig") if path.is_file() else ""
     except UnicodeDecodeError as error:
         raise Problem(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    for name, value in values.items():
-        ours = re.match(r"(?i)(signoff|openai|langsmith)_", name)
-        if value is None and ours:
-            raise Problem(f"{path}: write {name}=VALUE, with an equals sign.")
-        if value:
-            os.environ.setdefault(name.upper() if ours else name, value)
+    values = {}
+    for line in parse_stream(io.StringIO(text)):
+        name = line.key or ""
+        if line.error or (name and line.value is None and _OUR_NAME.match(name)):
+            raise Problem(f"{path}, line {line.original.line}: write NAME=VALUE.")
+        if _OUR_NAME.match(name):
+            name = name.upper()
+            _check_line(path, name, line.value or "")
+        values[name] = line.value
+    os.environ.update({name: value for name, value in values.items() if value and name not in os.environ})
+
+
+def _check_line(path: Path, name: str, value: str) -> None:
+    """A line that was quietly skipped would leave the user working on a sample."""
+    if re.search(r"[\x00-\x1f]", value):
+        raise Problem(f"{path}: in double quotes, a backslash is an escape. Use single quotes for {name}.")
+    known = [f"SIGNOFF_{field.upper()}" for field in Settings.model_fields]
+    if name not in known and (meant := get_close_matches(name, known, 1, 0.87)):
+        raise Problem(f"{path}: {name} is not a setting. Did you mean {meant[0]}?")
 
 
 @cache
