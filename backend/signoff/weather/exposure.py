@@ -58,12 +58,21 @@ def lines_under(warnings: Sequence[WeatherWarning], routes: Routes) -> list[list
     ]
 
 
-def area_feature(warning: WeatherWarning) -> dict[str, Any]:
+def area_features(
+    warnings: Sequence[WeatherWarning], bbox: Sequence[float], sample: bool
+) -> list[dict[str, Any]]:
+    """GeoJSON for the warnings that reach into a box. A national feed has many that do not."""
+    box = shapely.box(*bbox)
+    return [_feature(warning, sample) for warning in warnings if any(map(box.intersects, _shapes(warning)))]
+
+
+def _feature(warning: WeatherWarning, sample: bool) -> dict[str, Any]:
     return {
         "type": "Feature",
         "geometry": {"type": "MultiPolygon", "coordinates": [[ring] for ring in warning.rings]},
         "properties": {
-            "kind": "warning",
+            "layer": "warning",
+            "sample": sample,
             "event": warning.event,
             "headline": warning.headline,
             "severity": warning.severity,

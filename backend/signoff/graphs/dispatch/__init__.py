@@ -1,0 +1,1 @@
+"""Decision support for a distribution control room. It never operates equipment."""

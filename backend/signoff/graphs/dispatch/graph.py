@@ -1,0 +1,21 @@
+"""Dispatch: a router, four specialists side by side, a reviewer, and a signature for every order."""
+
+from signoff.graphs.dispatch.consulting import consult
+from signoff.graphs.dispatch.recording import keep_records, sign
+from signoff.graphs.dispatch.reviewing import review
+from signoff.graphs.dispatch.routing.rules import TASKS
+from signoff.graphs.dispatch.state import Assignment, State
+from signoff.graphs.dispatch.understanding import ask_device, ask_route, route
+from signoff.workflow import BEGIN, FINISH, workflow
+
+builder = workflow(State)
+for step in (route, ask_route, ask_device, review, sign, keep_records):
+    builder.add_node(step)
+for specialist in TASKS:
+    builder.add_node(specialist, consult, input_schema=Assignment)
+    builder.add_edge(specialist, "review")
+builder.add_edge(BEGIN, "route")
+builder.add_edge("sign", FINISH)
+builder.add_edge("keep_records", FINISH)
+
+graph = builder.compile(name="dispatch")

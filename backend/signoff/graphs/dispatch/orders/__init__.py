@@ -1,0 +1,1 @@
+"""Signed switching orders, and the positions, earths and tags that they record."""

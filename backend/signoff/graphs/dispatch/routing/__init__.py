@@ -1,0 +1,1 @@
+"""Which specialists a question is for. The router sees that question alone."""

@@ -1,0 +1,113 @@
+"""What to switch. It drafts and checks; only a signature issues an order."""
+
+import re
+
+from signoff import grid
+from signoff.graphs.dispatch.orders import book
+from signoff.graphs.dispatch.orders.action import arguments_for
+from signoff.graphs.dispatch.orders.positions import Positions, load_positions
+from signoff.graphs.dispatch.orders.sheet import Text, title_of
+from signoff.graphs.dispatch.page import Page
+from signoff.graphs.dispatch.specialists.query import Data, Query, Skill, plain
+from signoff.grid.model import Goal, GridProblem, Limits, Plan
+from signoff.sources import Sources
+from signoff.tools import tool
+
+GOALS: dict[str, Goal] = {"isolate": "isolate", "restore": "restore", "fault": "fault", "relieve": "relieve"}
+_SHED = re.compile(
+    r"\b(?:with|allow\w*|accept\w*|permit\w*|even if (?:we|it|you)) (?:some )?(?:load[ -])?shed"
+    r"|(?<!不)(?:允许|可以?)[甩切限]负荷",
+    re.IGNORECASE,
+)
+_DESPITE = re.compile(r"despite (?:the )?(?:existing )?violations|(?<!不)允许现有越限", re.IGNORECASE)
+_BELOW = re.compile(r"(?:\b(?:below|under|to|within)|到|至|低于|控制在) ?(\d{1,3}(?:\.\d+)?) ?(?:%|percent)")
+_IT = re.compile(r"\bit\b|它", re.IGNORECASE | re.ASCII)
+
+
+@tool(timeout=300)
+def draft_order(query: Query, sources: Sources) -> Data:
+    now = load_positions(sources)
+    target = next(iter(query.devices), None)
+    goal = GOALS.get(query.task) or _evident_goal(now, target)
+    below = _BELOW.search(query.question)
+    plan = grid.plan(
+        now.network,
+        now.state,
+        goal,
+        target,
+        shed=bool(_SHED.search(query.question)),
+        limits=Limits(tolerate_existing=bool(_DESPITE.search(query.question))),
+        below=float(below[1]) if below else None,
+    )
+    return _offer(plan, query, sources) | {"about": now.network.device(target).name if target else None}
+
+
+def _evident_goal(now: Positions, target: str | None) -> Goal:
+    """For "what do I do about Line 5?": whatever its condition calls for."""
+    if target is None:
+        return "relieve"
+    facts = grid.describe(now.network, now.state, target)
+    if not facts.energised:
+        return "restore"
+    return "relieve" if (facts.loading_percent or 0) > 100 else "isolate"
+
+
+@tool(timeout=300)
+def check_order(query: Query, sources: Sources) -> Data:
+    now, text = load_positions(sources), query.text
+    if query.devices:  # a follow-up: "open it"
+        text = _IT.sub(query.devices[0], text, count=1)
+    try:
+        steps = grid.parse_order(now.network, text)
+    except GridProblem as problem:
+        return {"refused": True, "unreadable": plain(problem.note)}
+    plan = grid.check_steps(now.network, now.state, steps, shed=bool(_SHED.search(query.question)))
+    data = _offer(plan, query, sources) | {"subjects": list(dict.fromkeys(step.device.key for step in steps))}
+    if plan.verdict and (number := plan.verdict.failed_step):
+        data |= {"failed_step": number, "step": plain(steps[number - 1])}
+    return data
+
+
+def _offer(plan: Plan, query: Query, sources: Sources) -> Data:
+    reasons = [Text.of(reason) for reason in plan.reasons]
+    if plan.order and plan.verdict:
+        if not (conflict := book.conflict_with(sources.team, plan.order)):
+            return {
+                "title": plain(title_of(plan.order)),
+                "steps": [plain(Text(text=step.text, text_zh=step.text_zh)) for step in plan.order.steps],
+                "numbers": list(range(1, len(plan.order.steps) + 1)),
+                "lost_load_mw": float(plan.order.lost_load_mw),
+                "warnings": [plain(Text.of(warning)) for warning in plan.verdict.warnings],
+                "proposal": plain(arguments_for(plan.order, query.language)),
+            }
+        reasons.append(conflict)
+    return {"refused": True, "reasons": [plain(reason) for reason in reasons]}
+
+
+def write_advice(page: Page, data: Data) -> None:
+    if "proposal" in data:
+        page.say(
+            "**{title}.** Every step passes the checks. Load lost: {lost_load_mw} MW. "
+            "This is a draft until it is signed.",
+            "**{title}。**每一步均通过校核，损失负荷 {lost_load_mw} MW。签发之前仅为草稿。",
+            **data,
+        )
+        steps = zip(data["numbers"], data["steps"], strict=True)
+        page.add("\n".join(f"{number}. {page.show(step)}" for number, step in steps))
+        page.bullets(data["warnings"])
+    elif "unreadable" in data:
+        page.add(page.show(data["unreadable"]))
+    else:
+        if "failed_step" in data:
+            page.say(
+                "**Step {failed_step} fails** ({step}).", "**第 {failed_step} 步不通过**（{step}）。", **data
+            )
+        else:
+            about = data.get("about") or ("this", "该请求")
+            page.say("**No order is offered for {about}.**", "**无法为 {about} 提供操作票。**", about=about)
+        page.bullets(data["reasons"])
+
+
+_DRAFT = Skill(("the switching order", "操作票"), draft_order, write_advice)
+_CHECK = Skill(("the check of the order", "操作票校核"), check_order, write_advice)
+SKILLS = dict.fromkeys([*GOALS, "advise"], _DRAFT) | {"check": _CHECK, "operate": _CHECK}
