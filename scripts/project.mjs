@@ -3,8 +3,8 @@
 import { setUpPython } from "./python.mjs";
 import { buildUi } from "./ui.mjs";
 
-export async function setUp(options) {
+export async function setUp(environment = "app") {
   // Both run to their end, so that neither is left half done by the other's failure.
-  const failed = (await Promise.allSettled([setUpPython(options), buildUi()])).find((step) => step.reason);
+  const failed = (await Promise.allSettled([setUpPython(environment), buildUi()])).find((step) => step.reason);
   if (failed) throw failed.reason;
 }

@@ -1,13 +1,17 @@
-// The Python environment in .venv.
+// The Python environments.
 
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { quietly, ROOT, unlessDone } from "./steps.mjs";
 
-const VENV = join(ROOT, ".venv");
-const PROGRAMS = join(VENV, process.platform === "win32" ? "Scripts" : "bin");
+const WINDOWS = process.platform === "win32";
 const CANDIDATES = ["python3", "python", "python3.13", "python3.12", "python3.11", "python3.14", "py"];
-const NEW_ENOUGH = "import sys; sys.exit(sys.version_info < (3, 11))";
+
+const ENVIRONMENTS = {
+  app: { folder: ".venv", minor: 11, requirements: "requirements.txt" },
+  dev: { folder: ".venv", minor: 11, requirements: "requirements-dev.txt" },
+  aegra: { folder: ".venv-aegra", minor: 12, requirements: "requirements.txt", more: ["-e", ".[aegra]"] },
+};
 
 // uv reads none of pip's settings by itself.
 const UV_NAMES = {
@@ -18,21 +22,24 @@ const UV_NAMES = {
   proxy: "ALL_PROXY",
 };
 
-export const inVenv = (program) => join(PROGRAMS, program);
-export const activated = () => ({ ...process.env, PATH: PROGRAMS + delimiter + process.env.PATH });
+export const inVenv = (program, folder = ".venv") => join(ROOT, folder, WINDOWS ? "Scripts" : "bin", program);
+export const activated = () => ({ ...process.env, PATH: inVenv("") + delimiter + process.env.PATH });
 
 const succeeds = (command) => quietly(command).then(() => true, () => false);
-const pip = (...args) => quietly([inVenv("python"), "-m", "pip", "--disable-pip-version-check", ...args]);
+const pip = (folder, ...args) => [inVenv("python", folder), "-m", "pip", "--disable-pip-version-check", ...args];
 
-async function makeVenv() {
+async function makeVenv({ folder, minor }) {
   for (const python of CANDIDATES) {
-    if (await succeeds([python, "-c", NEW_ENOUGH])) return quietly([python, "-m", "venv", "--clear", VENV]);
+    if (await succeeds([python, "-c", `import sys; sys.exit(sys.version_info < (3, ${minor}))`])) {
+      console.error(`Making ${folder}...`);
+      return quietly([python, "-m", "venv", "--clear", folder]);
+    }
   }
-  throw new Error("Signoff needs Python 3.11 or newer, and none is on the PATH. See https://www.python.org/downloads/");
+  throw new Error(`This needs Python 3.${minor} or newer, and none is on the PATH. See https://www.python.org/downloads/`);
 }
 
-async function pipSettings() {
-  const listed = await pip("config", "list");
+async function pipSettings(folder) {
+  const listed = await quietly(pip(folder, "config", "list"));
   // Later sections win, as they do in pip.
   const sections = ["global", "install", ":env:"];
   const entries = sections.flatMap((section) => [...listed.matchAll(RegExp(`^${section}\\.(.+?)='(.*)'`, "gm"))]);
@@ -40,26 +47,28 @@ async function pipSettings() {
 }
 
 /** uv installs in seconds what takes pip minutes. pip takes over where uv cannot. */
-async function install(requirements) {
-  // The build hook would build the UI, which is being built beside this.
-  process.env.SIGNOFF_SKIP_UI_BUILD = "1";
-  const settings = await pipSettings();
-  const env = { ...process.env, UV_INDEX_STRATEGY: "unsafe-best-match" }; // pip's own way with several indexes
-  for (const [name, variable] of Object.entries(UV_NAMES)) if (settings[name]) env[variable] ??= settings[name];
-  const quickly = async () => {
-    if (!existsSync(inVenv("uv"))) await pip("install", "uv");
-    await quietly([inVenv("uv"), "pip", "install", "--python", VENV, "-r", requirements], { env });
+async function install({ folder, requirements, more = [] }) {
+  const settings = await pipSettings(folder);
+  const env = {
+    ...process.env,
+    SIGNOFF_SKIP_UI_BUILD: "1", // It is being built beside this.
+    UV_INDEX_STRATEGY: "unsafe-best-match", // pip's own way with several indexes
   };
-  const slowly = () => pip("install", "-r", requirements);
-  await (settings["no-index"] ? slowly() : quickly().catch(slowly));
-  delete process.env.SIGNOFF_SKIP_UI_BUILD;
+  for (const [name, variable] of Object.entries(UV_NAMES)) if (settings[name]) env[variable] ??= settings[name];
+  const wanted = ["install", "-r", requirements, ...more];
+  const withUv = async () => {
+    if (!existsSync(inVenv("uv", folder))) await quietly(pip(folder, "install", "uv"));
+    await quietly([inVenv("uv", folder), "pip", ...wanted, "--python", join(ROOT, folder)], { env });
+  };
+  const withPip = () => quietly(pip(folder, ...wanted), { env });
+  await (settings["no-index"] ? withPip() : withUv().catch(withPip));
 }
 
-export async function setUpPython({ forTests = false } = {}) {
-  const requirements = forTests ? "requirements-dev.txt" : "requirements.txt";
-  const stamp = join(VENV, `${requirements}.done`);
-  const inputs = ["pyproject.toml", "requirements.txt", requirements];
+export async function setUpPython(name) {
+  const environment = ENVIRONMENTS[name];
   // The Python that made the environment may be gone.
-  if (!(await succeeds([inVenv("python"), "-c", "import pip"]))) await makeVenv();
-  await unlessDone(stamp, inputs, "Installing Python packages...", () => install(requirements));
+  if (!(await succeeds([inVenv("python", environment.folder), "-c", "import pip"]))) await makeVenv(environment);
+  const stamp = join(ROOT, environment.folder, `.done-${name}`);
+  const inputs = ["pyproject.toml", environment.requirements];
+  await unlessDone(stamp, inputs, "Installing Python packages...", () => install(environment));
 }

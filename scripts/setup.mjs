@@ -1,7 +1,12 @@
-// npm run setup [-- --dev | --ui]: install and build, and start nothing.
+// npm run setup [-- --dev | --aegra | --ui]: install and build, and start nothing.
 
 import { setUp } from "./project.mjs";
 import { main } from "./steps.mjs";
 import { buildUi } from "./ui.mjs";
 
-await main(() => (process.argv.includes("--ui") ? buildUi() : setUp({ forTests: process.argv.includes("--dev") })));
+const choice = process.argv[2]?.replace(/^--/, "");
+
+await main(() => {
+  if (![undefined, "dev", "aegra", "ui"].includes(choice)) throw new Error("setup takes --dev, --aegra or --ui.");
+  return choice === "ui" ? buildUi() : setUp(choice);
+});

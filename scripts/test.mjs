@@ -31,7 +31,7 @@ async function failuresOf(checks) {
 }
 
 await main(async () => {
-  await setUp({ forTests: true });
+  await setUp("dev");
   await installUiPackages();
   // mypy takes as long as the rest together.
   const failures = (await Promise.all([MYPY, OTHER_CHECKS].map(failuresOf))).flat();

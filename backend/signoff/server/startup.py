@@ -1,21 +1,71 @@
 """What must be in place before the first request, on any runtime."""
 
+import os
+import sys
 from collections.abc import Coroutine
+from contextlib import ExitStack
+from functools import cache
 from typing import Any
 
+from signoff.errors import Refused
 from signoff.ledger.engine import engine
+from signoff.server.home import only_server
+from signoff.server.operations import traces, webhooks
 from signoff.server.project import graph_ids
-from signoff.server.tokens import owner_token
+from signoff.server.tokens import owner_token, token_file
+from signoff.settings import get_settings
 from signoff.version import build_version
 
+ON_AEGRA = "aegra_api.main" in sys.modules
+_held_until_exit = ExitStack()
 
+
+def is_production() -> bool:
+    """Whether other instances, or a new container, must find all that this one recorded."""
+    edition = os.environ.get("LANGGRAPH_RUNTIME_EDITION", "inmem")
+    return ON_AEGRA or edition != "inmem" or os.environ.get("SIGNOFF_PRODUCTION") == "1"
+
+
+def check_production_settings() -> None:
+    settings = get_settings()
+    checks = {
+        "Set SIGNOFF_LEDGER_URL to a PostgreSQL URL.": settings.ledger_url,
+        "Set SIGNOFF_TOKEN to the owner's token.": settings.token,
+        "Unset SIGNOFF_STUDIO, which lets Studio in without a token.": not settings.studio,
+    }
+    if mends := [mend for mend, holds in checks.items() if not holds]:
+        raise Refused(" ".join(["Signoff is not set up for production.", *mends]))
+
+
+@cache
 def prepare() -> None:
     """Does the blocking first uses now, so that none falls on the event loop."""
+    get_settings()  # reads .env
+    if is_production():
+        check_production_settings()
+    elif "signoff.server.embedded.launch" not in sys.modules:
+        _prepare_langgraph_dev()
     engine()
+    traces.begin()
     owner_token()
     graph_ids()
     build_version()
 
 
+def _prepare_langgraph_dev() -> None:
+    # With a SQLite ledger, only a lock within one process keeps an action from running twice.
+    _held_until_exit.enter_context(only_server())
+    where = "SIGNOFF_TOKEN" if get_settings().token else token_file()
+    url = os.environ.get("LANGGRAPH_API_URL", "")
+    print(f"Signoff: the owner's token is in {where}. Log in at {url}/#token=TOKEN", flush=True)
+
+
 def background_jobs() -> list[Coroutine[Any, Any, None]]:
-    return []
+    return [relay.run() for relay in (webhooks.relay(), traces.relay()) if relay]
+
+
+# Aegra imports our app while it builds its own, which is the last moment before its workers start.
+if ON_AEGRA:
+    from signoff.server.aegra.runtime import adapt
+
+    adapt(prepare)

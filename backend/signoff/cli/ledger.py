@@ -1,0 +1,28 @@
+import click
+
+
+@click.group("ledger")
+def command() -> None:
+    """Move the ledger to PostgreSQL."""
+
+
+@command.command()
+@click.argument("url", envvar="SIGNOFF_LEDGER_URL")
+@click.option(
+    "--without-threads",
+    is_flag=True,
+    help="For Aegra or `langgraph up`, which start with no conversations. Withdraws open questions.",
+)
+def move(url: str, without_threads: bool) -> None:
+    """Move the embedded ledger to the empty PostgreSQL database at URL (default: SIGNOFF_LEDGER_URL)."""
+    from signoff.ledger.moving import move_ledger
+    from signoff.server.home import only_server
+
+    with only_server():
+        moved = move_ledger(url, keep_threads=not without_threads)
+    click.echo(f"Moved {moved.rows:,} rows. The audit is whole: {moved.audit_records:,} records.")
+    click.echo(f"Set SIGNOFF_LEDGER_URL to that URL. The old ledger is kept, read-only, as {moved.kept_as}.")
+    if without_threads:
+        click.echo("Conversations stay behind, and their open questions were withdrawn.")
+    else:
+        click.echo("Conversations stay in the data folder, where `signoff serve` goes on with them.")

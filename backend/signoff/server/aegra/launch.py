@@ -1,0 +1,52 @@
+"""`signoff aegra`."""
+
+import json
+import os
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+
+from signoff.errors import Problem
+from signoff.server.project import load_project
+from signoff.settings import get_settings
+
+
+def _by_file(target: str) -> str:
+    """Aegra loads a graph from its file, never by module name."""
+    location, _, name = target.rpartition(":")
+    module = None if location.endswith(".py") else find_spec(location)
+    return f"{module.origin}:{name}" if module else target
+
+
+def _project(config: Path | None) -> dict[str, Any]:
+    project = load_project(config)
+    graphs = {name: entry | {"path": _by_file(entry["path"])} for name, entry in project["graphs"].items()}
+    # A user's graph may import its neighbours.
+    folder = config.absolute().parent if config else Path.cwd()
+    return project | {"graphs": graphs, "dependencies": [str(folder)]}
+
+
+def serve(host: str, port: int, config: Path | None) -> None:
+    if not find_spec("aegra_api"):
+        version = "" if sys.version_info >= (3, 12) else " It needs Python 3.12 or newer."
+        raise Problem(f"Aegra is not installed.{version} See docs/deploy.md.")
+    settings = get_settings()
+    needed = {"SIGNOFF_LEDGER_URL": settings.ledger_url, "SIGNOFF_TOKEN": settings.token}
+    if missing := [
+        name for name, value in (needed | {"REDIS_URL": os.getenv("REDIS_URL")}).items() if not value
+    ]:
+        raise Problem(f"Set {', '.join(missing)}, with the same values for every instance.")
+    defaults = {
+        "DATABASE_URL": str(settings.ledger_url),
+        "LOG_LEVEL": settings.log_level,
+        "ENV_MODE": "PRODUCTION",
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "langgraph.json")
+        file.write_text(json.dumps(_project(config)))
+        os.environ.update(defaults | dict(os.environ), AEGRA_CONFIG=str(file), REDIS_BROKER_ENABLED="true")
+        uvicorn.run("aegra_api.main:app", host=host, port=port, access_log=False, timeout_keep_alive=75)
