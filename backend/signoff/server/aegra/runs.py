@@ -17,12 +17,17 @@ from sqlalchemy import select
 from sqlalchemy.orm import aliased
 
 from signoff.errors import NotFound
-from signoff.ledger import threads, write
+from signoff.ledger import threads, turns, write
 from signoff.ledger.people import SYSTEM, User
 from signoff.server.aegra.access import ask_hooks, settings_of, starter
 from signoff.server.aegra.patching import around
+from signoff.turn import TRACE_KEY
 
 _START = ("checkpoint_id", "checkpoint_ns", "checkpoint_map")
+
+
+def _without(values: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}
 
 
 async def _assistant(session: Any, request: Any, identity: str) -> Any:
@@ -97,18 +102,26 @@ async def _is_next(run_id: str) -> bool:
         return await session.scalar(earlier.where(Run.status.in_(ACTIVE_RUN_STATES)).limit(1)) is None
 
 
+async def _going_on(job: Any) -> dict[str, Any]:
+    """Aegra starts a run that was cut off from its input again, though that is in the checkpoints."""
+    thread = {"configurable": {"thread_id": job.identity.thread_id}}
+    last = await db_manager.get_checkpointer().aget_tuple(thread)
+    if last is None or last.metadata.get("run_id") != job.identity.run_id:
+        return {}
+    config = job.execution.config | {"configurable": _without(settings_of(job.execution.config), _START)}
+    return {"input_data": None, "command": None, "checkpoint": None, "config": config}
+
+
 async def _run_in_turn(stock: Any, job: Any) -> Any:
-    """Aegra runs a thread's runs all at once, and starts one that was cut off from its input again."""
+    """Aegra would run a thread's runs all at once."""
     await until(lambda: _is_next(job.identity.run_id))
-    last = await db_manager.get_checkpointer().aget_tuple(
-        {"configurable": {"thread_id": job.identity.thread_id}}
-    )
-    if last and last.metadata.get("run_id") == job.identity.run_id:
-        kept = {key: value for key, value in settings_of(job.execution.config).items() if key not in _START}
-        config = job.execution.config | {"configurable": kept}
-        going_on = {"input_data": None, "command": None, "checkpoint": None, "config": config}
-        job = job.model_copy(update={"execution": job.execution.model_copy(update=going_on)})
-    return await stock(job)
+    # Aegra copies the run's settings into an empty context, and a context schema refuses ours.
+    changes = {"context": _without(job.execution.context, (TRACE_KEY, "graph_id"))} | await _going_on(job)
+    try:
+        return await stock(job.model_copy(update={"execution": job.execution.model_copy(update=changes)}))
+    except Exception as error:
+        await write(turns.fail, settings_of(job.execution.config)[TRACE_KEY], f"{type(error).__name__}: {error}")
+        raise
 
 
 async def _wait_for_completion(run_id: str, **limit: float) -> None:

@@ -11,6 +11,7 @@ import psycopg
 from aegra_api.core.database import db_manager
 from aegra_api.core.redis_manager import redis_manager
 from aegra_api.settings import settings
+from fastapi import HTTPException
 from sqlalchemy import select
 
 from signoff.errors import Refused
@@ -57,6 +58,9 @@ def adapt(prepare: Callable[[], None]) -> None:
                 await running.enter_async_context(stock(app))
             yield
 
-    around(sys.modules["aegra_api.main"].lifespan, lifespan)
+    main = sys.modules["aegra_api.main"]
+    around(main.lifespan, lifespan)
+    # Errors then read {"detail": ...}, as they do on the other runtimes.
+    del main.exception_handlers[HTTPException]
     access.adapt()
     runs.adapt()

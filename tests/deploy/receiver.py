@@ -1,0 +1,40 @@
+"""An HTTP server that keeps what is posted to it."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Receiver(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.posts = []
+        self.failures = {}  # by path: statuses to answer with first
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def bodies(self, path):
+        return [body for posted_to, body in self.posts if posted_to == path]
+
+    def notices(self, question):
+        received = map(json.loads, self.bodies("/hook"))
+        return [notice for notice in received if notice["request_id"] == question["request_id"]]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["content-length"]))
+        failures = self.server.failures.get(self.path)
+        status = failures.pop(0) if failures else 200
+        if status == 200:
+            self.server.posts.append((self.path, body))
+        self.send_response(status)
+        self.send_header("content-length", "0")
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,171 @@
+"""The same guarantees on two Aegra instances. The last test kills one of them."""
+
+import json
+import subprocess
+from types import SimpleNamespace
+
+import httpx
+import psycopg
+import pytest
+
+from tests.conftest import PROBE
+from tests.deploy.aegra import Instance, two_instances, what_is_missing
+from tests.deploy.race import race
+from tests.deploy.receiver import Receiver
+from tests.support.postgres import create_database
+from tests.support.server import Client, eventually, message
+
+pytestmark = pytest.mark.skipif(bool(what_is_missing()), reason=what_is_missing() or "")
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory, postgres_server):
+    ledger, data = create_database(postgres_server), create_database(postgres_server)
+    with Receiver() as receiver:
+        settings = {"SIGNOFF_DATABASE": data, "SIGNOFF_WEBHOOK_URL": f"{receiver.url}/hook"}
+        settings |= {"CRON_POLL_INTERVAL_SECONDS": 1}
+        with two_instances(tmp_path_factory.mktemp("aegra"), ledger, graphs=PROBE, **settings) as (a, b):
+            people = {
+                "ann": a.user("ann"),
+                "bob": Client(b.url, a.user("bob", "approver").token),
+                "eve": a.user("eve", "approver", team="system"),
+            }
+            yield SimpleNamespace(a=a, b=b, ledger=ledger, data=data, receiver=receiver, **people)
+
+
+def append(path, *texts, do="append", **more):
+    return json.dumps({"do": do, "path": str(path), "texts": texts, **more})
+
+
+def echo(text, **more):
+    return json.dumps({"do": "echo", "text": text, **more})
+
+
+def test_a_colleague_signs_on_the_other_instance(stack, tmp_path):
+    chat = stack.ann.chat("probe")
+    question = chat.say(append(tmp_path / "out", "one")).question
+    assert chat.try_answer(True, question).status_code == 403
+    assert chat.by(stack.bob).answer("yes", question).question["kind"] == "validation_error"
+    assert chat.by(stack.bob).answer(True).status == "done"
+    assert chat.by(stack.a.owner).try_answer(True, question).status_code == 409
+    assert (tmp_path / "out").read_text() == "one\n"
+    assert stack.ann.request(question)["decided_by"] == "bob"
+
+
+def test_another_team_sees_nothing(stack, tmp_path):
+    chat = stack.ann.chat("probe")
+    question = chat.say(append(tmp_path / "out", "one")).question
+    stack.ann.sdk.store.put_item(["notes"], "key", {"a": 1})
+    assistant = stack.ann.post("/assistants", graph_id="probe", name="mine")["assistant_id"]
+    eve = stack.eve
+    for path in ("", "/state", "/history"):
+        assert eve.http.get(chat.path + path).status_code == 404
+    assert eve.get(f"{chat.path}/runs") == eve.post("/threads/search") == []
+    assert chat.by(eve).try_answer(True, question).status_code == 404
+    assert eve.http.delete(chat.path).status_code == 404
+    assert eve.http.get(f"/assistants/{assistant}").status_code == 404
+    assert eve.http.patch(f"/assistants/{eve.post('/assistants/search')[0]['assistant_id']}", json={}).is_error
+    assert eve.sdk.store.search_items([])["items"] == []
+    assert httpx.get(stack.a.url + chat.path).status_code == 401
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_state_edit_is_on_the_record_whatever_its_body_says(stack, tmp_path):
+    chat = stack.ann.chat("probe")
+    question = chat.say(append(tmp_path / "out", "one")).question
+    stack.bob.post(f"{chat.path}/state", values={"answer": ""}, as_node="plan", metadata={}, action="cancel")
+    assert [event["actor"] for event in stack.ann.events(question["trace_id"], "state_edit")] == ["bob"]
+
+
+def test_commands_pass_the_gate(stack, tmp_path):
+    chat = stack.ann.chat("probe")
+
+    def send(client, method, **params):
+        return client.http.post(f"{chat.path}/commands", json={"id": 1, "method": method, "params": params})
+
+    send(stack.ann, "run.start", assistant_id="probe", input=message(append(tmp_path / "out", "one")))
+    [item] = eventually(lambda: stack.ann.get("/api/requests", thread_id=chat.thread_id)["items"])
+    answer = {"interrupt_id": item["request_id"], "response": True}
+    assert send(stack.ann, "input.respond", **answer).json()["error"] == "permission_denied"
+    assert send(stack.bob, "input.respond", **answer).json()["type"] == "success"
+    assert chat.finished().status == "done"
+    assert stack.ann.get("/api/audit", thread_id=chat.thread_id)["total"] == 1
+
+
+def test_a_schedule_runs_as_its_maker(stack):
+    chat = stack.ann.chat("probe")
+    body = {"assistant_id": "probe", "schedule": "0 0 1 1 *", "input": message(echo("tick"))}
+    stack.ann.post(f"{chat.path}/runs/crons", **body)
+    with psycopg.connect(stack.ledger) as db:
+        db.execute("UPDATE crons SET next_run_date = now()")
+
+    def turns():
+        return stack.ann.get("/api/audit", thread_id=chat.thread_id, status="done")["items"]
+
+    eventually(lambda: len(turns()) == 2)
+    assert {turn["user"] for turn in turns()} == {"ann"}
+    [cron] = stack.ann.post("/runs/crons/search")
+    changed = stack.bob.http.patch(f"/runs/crons/{cron['cron_id']}", json={"input": message(echo("mine"))})
+    assert changed.status_code == 422
+
+
+def test_a_run_without_a_thread_leaves_no_question_open(stack, tmp_path):
+    state = stack.ann.post("/runs/wait", assistant_id="probe", input=message(append(tmp_path / "out", "one")))
+    question = state["__interrupt__"][0]["value"]
+    eventually(lambda: stack.ann.request(question)["status"] == "withdrawn")
+
+
+def test_a_client_cannot_choose_its_trace(stack):
+    theirs = {"signoff_trace_id": stack.a.chat("probe").say(echo("owner's"))["trace_id"]}
+    turn = stack.ann.chat("probe").say(echo("mine"), checkpoint=theirs, config={"configurable": theirs})
+    assert stack.ann.events(turn["trace_id"], "query")[0]["actor"] == "ann"
+
+
+def test_runs_on_a_thread_take_turns(stack):
+    chat = stack.a.chat("probe")
+    stack.a.owner.post(f"{chat.path}/runs", assistant_id="probe", input=message(echo("first", seconds=1.5)))
+    body = {"assistant_id": "probe", "input": message(echo("no")), "multitask_strategy": "reject"}
+    assert stack.b.owner.http.post(f"{chat.path}/runs", json=body).status_code == 409
+    turn = chat.by(stack.b.owner).say(echo("second"))
+    assert [item["content"] for item in turn["messages"] if item["type"] == "ai"] == ["first", "second"]
+
+
+def test_a_new_thread_can_be_named_and_deleted(stack):
+    chat = stack.ann.chat("probe")
+    stack.ann.sdk.threads.update(chat.thread_id, metadata={"title": "Pumps"})
+    assert stack.bob.get("/api/threads", q="Pumps")["total"] == 1
+    stack.ann.sdk.threads.delete(chat.thread_id)
+    assert stack.bob.get("/api/threads", q="Pumps")["total"] == 0
+
+
+def test_a_question_is_announced_once_and_expires_once(stack, tmp_path):
+    chat = stack.ann.chat("probe")
+    question = chat.say(append(tmp_path / "out", "one")).question
+    eventually(lambda: stack.ann.events(question["trace_id"], "webhook"))
+    with psycopg.connect(stack.ledger) as db:
+        expire = "UPDATE signoff_requests SET expires_at = created_at, notices = 2 WHERE request_id = %s"
+        db.execute(expire, [question["request_id"]])
+    assert chat.finished().status == "expired"
+    assert len(stack.ann.events(question["trace_id"], "expired")) == 1
+    assert [notice["event"] for notice in stack.receiver.notices(question)] == ["request.opened"]
+
+
+def test_readiness_and_metrics(stack):
+    stack.a.chat("probe").say(echo("hello"))
+    assert stack.b.owner.get("/ready") == {"ready": True}
+    assert 'signoff_reply_seconds_count{graph="probe"' in stack.b.owner.http.get("/api/metrics").text
+
+
+def test_missing_settings_are_an_error_at_start(tmp_path):
+    instance = Instance(tmp_path, REDIS_URL="redis://127.0.0.1:1", SIGNOFF_TOKEN="")
+    done = subprocess.run(instance.command(), env=instance.env, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "SIGNOFF_LEDGER_URL, SIGNOFF_TOKEN" in done.stderr
+
+
+def test_raced_answers_and_a_kill_lose_and_repeat_nothing(stack):
+    slow = stack.a.chat("probe")
+    stack.a.owner.post(f"{slow.path}/runs", assistant_id="probe", input=message(echo("slow", seconds=8)))
+    tally = race([stack.a, stack.b], stack.data, 16)
+    assert (tally.lost, tally.repeated, tally.accepted_twice) == (0, 0, 0)
+    assert len(slow.by(stack.b.owner).finished()["messages"]) == 2
