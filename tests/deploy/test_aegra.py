@@ -64,7 +64,9 @@ def test_another_team_sees_nothing(stack, tmp_path):
     assert chat.by(eve).try_answer(True, question).status_code == 404
     assert eve.http.delete(chat.path).status_code == 404
     assert eve.http.get(f"/assistants/{assistant}").status_code == 404
-    assert eve.http.patch(f"/assistants/{eve.post('/assistants/search')[0]['assistant_id']}", json={}).is_error
+    assert eve.http.patch(
+        f"/assistants/{eve.post('/assistants/search')[0]['assistant_id']}", json={}
+    ).is_error
     assert eve.sdk.store.search_items([])["items"] == []
     assert httpx.get(stack.a.url + chat.path).status_code == 401
     assert not (tmp_path / "out").exists()

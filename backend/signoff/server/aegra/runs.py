@@ -120,7 +120,9 @@ async def _run_in_turn(stock: Any, job: Any) -> Any:
     try:
         return await stock(job.model_copy(update={"execution": job.execution.model_copy(update=changes)}))
     except Exception as error:
-        await write(turns.fail, settings_of(job.execution.config)[TRACE_KEY], f"{type(error).__name__}: {error}")
+        await write(
+            turns.fail, settings_of(job.execution.config)[TRACE_KEY], f"{type(error).__name__}: {error}"
+        )
         raise
 
 

@@ -1,0 +1,35 @@
+"""What must work on the samples, however Signoff is installed and served."""
+
+MESSAGES = {
+    "assistant": "What is 17 * 23?",
+    "dispatch": "Which overhead lines are under a weather warning?",
+    "sql": "SELECT count(*) FROM parts",
+    "report": "SELECT cause, count(*) FROM outages GROUP BY cause",
+    "map": "Show the lines",
+    "coder": "Write a script that lists the parts",
+    "research": "How often is transformer oil sampled?",
+    "writer": "Write a note on storm response",
+}
+
+
+def sign_a_change(client):
+    chat = client.chat("sql")
+    question = chat.say("UPDATE parts SET unit_price = 7 WHERE id <= 3").question
+    assert question["preview"]["rows_changed"] == 3
+    assert chat.answer({"approved": True}, question).result["rows_changed"] == 3
+    assert chat.say("SELECT count(*) FROM parts WHERE unit_price = 7").result["rows"] == [[3]]
+    return chat
+
+
+def draft_an_order(client):
+    question = client.chat("dispatch").say("Take Line 5 out of service").question
+    assert question["kind"] == "switching_order"
+    assert "open" in [step["action"] for step in question["steps"]]
+
+
+def run_every_graph(client):
+    for graph in client.get("/api/me")["graphs"]:
+        turn = client.chat(graph).say(MESSAGES[graph])
+        # With no model, a graph may say that it needs one.
+        assert turn.questions or turn.status in ("done", "refused"), (graph, turn.text)
+        assert turn.questions or "Error" not in str(turn["degraded"]), (graph, turn["degraded"])
