@@ -167,3 +167,8 @@ def test_the_command_indexes_and_searches(library, tmp_path, monkeypatch, reques
     assert "2 documents" in printed and "Not read: scan.pdf" in printed
     printed = CliRunner().invoke(main, ["documents", "search", "fuses", "--json"]).stdout
     assert json.loads(printed)["hits"][0]["quote"] == "Each truck carries twelve fuses."
+
+
+def test_a_tiny_folder_still_covers_a_wordy_question(library):
+    library.update()
+    assert library.search("How many spare fuses should a crew's truck carry?")[0].coverage > 0.5

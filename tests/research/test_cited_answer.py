@@ -30,6 +30,7 @@ def test_one_call_gives_a_checked_answer_or_the_passages(knowledge, model, given
     assert (bool(turn["degraded"]), len(model.calls)) == (degraded, 1)
 
 
-def test_coverage_asks_no_model(knowledge, model):
-    assert knowledge.chat("knowledge").say("Tell me a joke about oil.").text == "Not covered."
+@pytest.mark.parametrize("question", ["Tell me a joke about cats and oil.", "What is 12 + 12?"])
+def test_coverage_asks_no_model(knowledge, model, question):
+    assert knowledge.chat("knowledge").say(question).text == "Not covered."
     assert model.calls == []

@@ -15,6 +15,7 @@ from signoff.documents.passages import Passage, sentence_spans, split
 MAX_QUERY_TERMS = 96
 MAX_QUERY_CHARS = 4000
 EXCERPT_BYTES = 450
+ENOUGH_WEIGHT = 50  # About ten rare words: no passage has all of a long request.
 
 _SCHEMA = (
     SchemaBuilder()
@@ -57,12 +58,13 @@ def _excerpt(weights: dict[str, float], text: str) -> str:
 
 
 def _weights(searcher: Searcher, question: str) -> dict[str, float]:
-    """Each term's rarity, as BM25 reckons it."""
+    """Each term's rarity, much as BM25 reckons it."""
     terms = words.subject_terms(question[:MAX_QUERY_CHARS])[:MAX_QUERY_TERMS]
-    total = searcher.num_docs
+    # In a handful of passages every word would seem common, and only the missing ones would count.
+    total = max(searcher.num_docs, 100)
     # Until segments merge, a term's count includes deleted passages.
     counts = {term: min(searcher.doc_freq("words", term), total) for term in terms}
-    return {term: math.log(1 + (total - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
+    return {term: math.log(2 + (total - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
 
 
 class PassageIndex:
@@ -105,7 +107,7 @@ class PassageIndex:
 
 
 def _hit(weights: dict[str, float], source: str, stamp: str, passage: Passage, score: float) -> Hit:
-    covered = words.coverage(weights, _in_context(source, passage))
+    covered = words.coverage(weights, _in_context(source, passage), ENOUGH_WEIGHT)
     return Hit(source, stamp, passage, score, covered, _excerpt(weights, passage.text))
 
 

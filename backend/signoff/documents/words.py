@@ -1,5 +1,6 @@
 """What counts as a word. English is stemmed; Chinese, which has no spaces, goes by characters and pairs."""
 
+import math
 import re
 import unicodedata
 from operator import add
@@ -60,8 +61,8 @@ def mostly_chinese(text: str) -> bool:
     return sum(map(len, _HAN_RUN.findall(text))) > len(re.findall("[A-Za-z]+", text))
 
 
-def coverage(weights: dict[str, float], text: str) -> float:
-    """How much of the weighted terms the text has, from 0 to 1.
+def coverage(weights: dict[str, float], text: str, enough: float = math.inf) -> float:
+    """How much of the weighted terms the text has, from 0 to 1. `enough` weight counts as all of it.
 
     Half the pairs in a Chinese question straddle two words, so pairs are not asked for. A character
     counts in full inside a matching pair, and by half alone.
@@ -74,4 +75,4 @@ def coverage(weights: dict[str, float], text: str) -> float:
         if not (is_han and len(term) == 2):
             total += weight
             covered += (term in found) * (weight / 2 if is_han and term not in paired else weight)
-    return covered / total if total else 0.0
+    return min(1.0, covered / min(total, enough)) if total else 0.0

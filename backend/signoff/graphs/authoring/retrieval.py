@@ -11,6 +11,7 @@ from signoff.blocking import in_thread
 from signoff.documents.index import MAX_QUERY_CHARS, Hit
 from signoff.documents.library import Library, library_for
 from signoff.documents.web import WebHits, search_web
+from signoff.documents.words import subject_terms
 from signoff.errors import Problem
 from signoff.graphs.authoring.language import Say, language_of
 from signoff.sources import Sources
@@ -118,6 +119,8 @@ async def coverage(question: str) -> float:
 
     It asks no model and leaves no audit record. Documents that cannot be searched cover nothing.
     """
+    if not any(len(term) > 1 and term.isalpha() for term in subject_terms(question[:MAX_QUERY_CHARS])):
+        return 0.0  # Bare numbers, as in "What is 4 x 7?", are in every document.
     try:
         library = await _updated_library(language_of(question))
         return max((hit.coverage for hit in await in_thread(library.search, question, 3)), default=0.0)
