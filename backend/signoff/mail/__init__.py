@@ -1,0 +1,1 @@
+"""Plain-text mail: checked, then sent over SMTP or saved to an outbox."""

@@ -1,0 +1,57 @@
+"""A real SMTP server on the loopback address."""
+
+import asyncio
+import email
+import email.policy
+import threading
+
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+from tests.support.server import free_port
+
+
+class MailServer:
+    """Refuses recipients named nobody. A mail's subject can ask for a fault: refuse, hang up or stall."""
+
+    def __init__(self, **options):
+        self.envelopes, self.logins, self.released = [], [], threading.Event()
+        self.port = free_port()
+        self.url = f"smtp://127.0.0.1:{self.port}"
+        self.controller = Controller(
+            self, "127.0.0.1", self.port, ready_timeout=30, authenticator=self._log_in, **options
+        )
+
+    @property
+    def mails(self):
+        return [
+            email.message_from_bytes(each.content, policy=email.policy.default) for each in self.envelopes
+        ]
+
+    def _log_in(self, server, session, envelope, mechanism, login):
+        self.logins.append((login.login.decode(), login.password.decode()))
+        return AuthResult(success=login.password == b"p@ss/word", handled=False)
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address.startswith("nobody"):
+            return "550 no such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        if b"Subject: refuse" in envelope.content:
+            return "554 looks like spam"
+        self.envelopes.append(envelope)
+        if b"Subject: hang up" in envelope.content:
+            server.transport.abort()
+        if b"Subject: stall" in envelope.content:
+            await asyncio.to_thread(self.released.wait, 60)
+        return "250 OK"
+
+    def __enter__(self):
+        self.controller.start()
+        return self
+
+    def __exit__(self, *_):
+        self.released.set()
+        self.controller.stop()
