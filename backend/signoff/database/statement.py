@@ -1,0 +1,181 @@
+"""Sorts a statement into read, write or refused. The database enforces the same again."""
+
+import logging
+import re
+import sqlite3
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+import sqlglot
+from sqlglot import exp
+from sqlglot.errors import SqlglotError
+from sqlglot.tokenizer_core import Token, TokenType
+
+from signoff.errors import Problem, Refused
+
+# sqlglot logs the text of each statement that it only partly knows.
+logging.getLogger("sqlglot").setLevel(logging.ERROR)
+
+RESERVED_PREFIX = "_signoff"
+MAX_CHARACTERS = 1_000_000
+
+_READS = {"SELECT", "VALUES", "TABLE", "WITH", "EXPLAIN", "SHOW", "PRAGMA"}
+_DATA_WRITES = {"INSERT", "REPLACE", "UPDATE", "DELETE", "MERGE"}
+_DEFINITIONS = {"CREATE", "ALTER", "DROP"}
+_MODIFIERS = {"OR", "REPLACE", "UNIQUE", "VIRTUAL", "MATERIALIZED", "UNLOGGED", "RECURSIVE"}
+_OBJECTS = {"TABLE", "INDEX", "VIEW", "TRIGGER", "SEQUENCE"}
+_REASONS = {
+    "ATTACH DETACH": "it opens other database files",
+    "VACUUM": "it rewrites or copies the database's files and cannot be previewed",
+    "COPY LOAD IMPORT": "it reaches files or programs on the database server",
+    "BEGIN START COMMIT END ROLLBACK ABORT SAVEPOINT RELEASE LOCK": (
+        "Signoff controls the transaction: each statement runs in one of its own"
+    ),
+    "SET RESET DISCARD": "it changes the connection's settings",
+    "GRANT REVOKE REASSIGN SECURITY": "it changes who may do what, not the data",
+    "DO CALL PREPARE EXECUTE DEALLOCATE DECLARE FETCH": "it runs code that cannot be checked beforehand",
+    "LISTEN UNLISTEN NOTIFY": "it signals other programs",
+    "ANALYZE ANALYSE REINDEX CLUSTER CHECKPOINT REFRESH": "it is maintenance, which cannot be previewed",
+}
+_REFUSED = {verb: reason for verbs, reason in _REASONS.items() for verb in verbs.split()}
+_OUTSIDE_FUNCTIONS = re.compile(
+    r"load_extension|readfile|writefile|fts3_tokenizer|setval|set_config|dblink\w*|http(_\w+)?|crosstab\d?"
+    r"|connectby|lo_(import|export|unlink|creat|create|put|from_bytea)"
+    r"|pg_((try_)?advisory|read|ls|file|terminate|cancel|reload|stat_reset)(_\w+)?"
+)
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str  # as typed, less its closing semicolon
+    dialect: str
+    verb: str
+    writes: bool
+    words: tuple[str, ...]  # upper case; a string or quoted name is ""
+    calls: frozenset[str]  # lower-case names that may be function calls
+    names: frozenset[str]  # every lower-case word or quoted name
+
+    @property
+    def changes_schema(self) -> bool:
+        return self.writes and self.verb not in _DATA_WRITES
+
+    @cached_property
+    def tree(self) -> exp.Expr | None:
+        """None where sqlglot does not know the syntax; the database has the last word on that."""
+        text = re.sub(r"(?i)\bREPLACE\s+INTO\b", "INSERT INTO", _without_conflict_clause(self.text))
+        try:
+            tree = sqlglot.parse_one(text, read=self.dialect)
+        except (SqlglotError, RecursionError):
+            return None
+        return None if isinstance(tree, exp.Command) else tree
+
+
+def _without_conflict_clause(text: str) -> str:
+    return re.sub(r"(?i)\b(INSERT|UPDATE)\s+OR\s+\w+", r"\1", text)
+
+
+def reaches_outside(function: str) -> bool:
+    return bool(_OUTSIDE_FUNCTIONS.fullmatch(function))
+
+
+def refuse_function(name: str) -> Refused:
+    return Refused(
+        f"The function {name}() is not allowed: it reaches past the data, and no rollback undoes it."
+    )
+
+
+@lru_cache(maxsize=16)
+def classify(sql: str, dialect: str) -> Statement:
+    """Raises `Refused`, with the reason, for anything but one statement about the data."""
+    tokens, text = _one_statement(sql, dialect)
+    words = tuple("" if _is_quoted(token) else token.text.upper() for token in tokens)
+    names = frozenset(token.text.lower() for token in tokens if not _is_string(token))
+    verb = _verb(words)
+    if verb in _REFUSED:
+        raise Refused(f"{verb} is not allowed: {_REFUSED[verb]}.")
+    if verb not in _READS | _DATA_WRITES | _DEFINITIONS | {"TRUNCATE", "COMMENT"}:
+        raise Problem("This does not start like a SQL statement.", code="invalid_sql")
+    if verb in _DEFINITIONS:
+        _check_definition(verb, words, dialect)
+        # SQLite takes a string where a name belongs.
+        names |= {token.text.lower() for token in tokens}
+    if any(name.startswith(RESERVED_PREFIX) for name in names):
+        raise Refused(
+            f"Names that start with {RESERVED_PREFIX} belong to Signoff's record of applied changes."
+        )
+    calls = _calls(tokens)
+    for name in filter(reaches_outside, sorted(calls)):
+        raise refuse_function(name)
+    if dialect == "postgres":
+        # PostgreSQL also calls f(x) when it reads (x).f
+        calls |= {name.text.lower() for dot, name in pairwise(tokens) if dot.token_type == TokenType.DOT}
+    return Statement(text, dialect, verb, verb not in _READS, words, frozenset(calls), names)
+
+
+def _one_statement(sql: str, dialect: str) -> tuple[list[Token], str]:
+    if len(sql) > MAX_CHARACTERS:
+        raise Refused(f"The statement is longer than {MAX_CHARACTERS:,} characters.")
+    if re.search("[\0\ud800-\udfff\u202a-\u202e\u2066-\u2069]", sql):
+        raise Refused("The statement holds invisible control characters, so it may not do what it shows.")
+    try:
+        # Behind a bracket, sqlglot splits EXPLAIN and its like into tokens, as it does any other statement.
+        tokens = sqlglot.tokenize(f"({sql}", read=dialect)[1:]
+    except SqlglotError as error:
+        raise Problem("The statement has an unclosed quote or comment.", code="invalid_sql") from error
+    while tokens and tokens[-1].token_type == TokenType.SEMICOLON:
+        sql = sql[: tokens.pop().start - 1]
+    if not tokens:
+        raise Problem("The statement is empty.", code="invalid_sql")
+    ends = (token.start for token in tokens if token.token_type == TokenType.SEMICOLON)
+    # The body of a SQLite trigger has semicolons of its own.
+    if any(dialect != "sqlite" or sqlite3.complete_statement(sql[:end]) for end in ends):
+        raise Refused("Send one statement at a time, so that each change gets its own preview and decision.")
+    return tokens, sql
+
+
+def _is_string(token: Token) -> bool:
+    return token.token_type.name.endswith("STRING")
+
+
+def _is_quoted(token: Token) -> bool:
+    return _is_string(token) or token.token_type == TokenType.IDENTIFIER
+
+
+def _calls(tokens: list[Token]) -> set[str]:
+    return {name.text.lower() for name, after in pairwise(tokens) if after.token_type == TokenType.L_PAREN}
+
+
+def _verb(words: tuple[str, ...]) -> str:
+    """The first word, or the write that hides behind WITH or SELECT."""
+    first = next((word for word in words if word != "("), "").partition(" ")[0]
+    if first not in ("WITH", "SELECT", "EXPLAIN"):
+        return first
+    # A write starts next to a bracket. That leaves out FOR UPDATE; the next word leaves out replace().
+    writes = (
+        word
+        for before, word, after in zip(words, words[1:], words[2:], strict=False)
+        if before in ("(", ")", "ANALYZE", "ANALYSE", "VERBOSE")
+        and word in _DATA_WRITES
+        and (word in ("UPDATE", "DELETE") or after in ("INTO", "OR"))
+    )
+    hidden = next(writes, "CREATE" if "INTO" in words else "")
+    if first != "EXPLAIN":
+        return hidden or first
+    if {"ANALYZE", "ANALYSE"} & set(words) and (hidden or "CREATE" in words):
+        raise Refused("EXPLAIN ANALYZE would carry out the change. Leave out ANALYZE.")
+    return first
+
+
+def _check_definition(verb: str, words: tuple[str, ...], dialect: str) -> None:
+    kind = "TABLE" if words[0] != verb else next((word for word in words[1:] if word not in _MODIFIERS), "")
+    if kind in ("TEMP", "TEMPORARY") or {("INTO", "TEMP"), ("INTO", "TEMPORARY")} & set(pairwise(words)):
+        raise Refused("A temporary object would be gone as soon as its statement ends. Use WITH instead.")
+    if kind not in _OBJECTS and (verb, kind) not in (("CREATE", "SCHEMA"), ("CREATE", "TYPE")):
+        raise Refused(f"{verb} {kind} is not allowed: it reaches past tables, views, indexes and triggers.")
+    if dialect == "postgres" and "CONCURRENTLY" in words:
+        raise Refused("CONCURRENTLY cannot run in a transaction, so it cannot be previewed.")
+    if {("OWNER", "TO"), ("LEVEL", "SECURITY")} & set(pairwise(words)) or (
+        kind == "SCHEMA" and "GRANT" in words
+    ):
+        raise Refused(f"This {verb} is not allowed: it changes who may do what, not the data.")

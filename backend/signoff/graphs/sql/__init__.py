@@ -1,0 +1,1 @@
+"""Questions and signed changes on a SQL database."""

@@ -1,0 +1,159 @@
+"""The steps of the `sql` graph."""
+
+import json
+import re
+from datetime import date
+from itertools import pairwise
+from typing import Literal, TypedDict
+
+from pydantic import BaseModel
+
+from signoff.approvals import sign_off
+from signoff.blocking import in_thread
+from signoff.database.typed import could_be_prose, is_sql, unwrap
+from signoff.errors import Problem
+from signoff.graphs.sql.replies import outcome_reply, problem_reply, rows_reply, tables_reply
+from signoff.graphs.sql.tools import (
+    EXECUTE_SQL,
+    Nothing,
+    Sql,
+    Topic,
+    find_tables,
+    read_schema,
+    run_query,
+    team_database,
+    try_change,
+)
+from signoff.llm import NO_MODEL, ModelError, has_model, load_prompt, structured
+from signoff.workflow import TurnState, Update, current_turn, history, is_chinese, question_text
+
+REPAIRS = 2
+REMEMBERED_TURNS = 3
+LONGEST_QUESTION = 8000
+_ASKS_FOR_TABLES = re.compile(
+    r"(?i)(?:(?:show|list)(?: me)?(?: all)?(?: the)? tables|(?:what|which) tables(?: are there| exist| do \w+ have)?"
+    r"|\.tables|\\dt|tables|有哪些表|列出所有表)?[\s;.?？。]*"
+)
+_SHOWN_SQL = re.compile(r"(`{3,})sql\n(.*)\n\1", re.S)
+_DIALECTS = {"sqlite": "SQLite", "postgres": "PostgreSQL"}
+
+
+class Drafted(TypedDict):
+    trace_id: str
+    sql: str
+
+
+class State(TurnState, total=False):
+    drafted: Drafted  # a model's write; its trace id keeps it out of later turns
+
+
+class Draft(BaseModel):
+    sql: str
+
+
+def _drafted_sql(state: State) -> str | None:
+    drafted = state.get("drafted")
+    return drafted["sql"] if drafted and drafted["trace_id"] == state["trace_id"] else None
+
+
+async def _writes(sql: str) -> bool:
+    """False for what cannot be classified too: running it as a query gives the reason, on the record."""
+    sources = (await current_turn()).sources
+    try:
+        return await in_thread(lambda: team_database(sources).classify(sql).writes)
+    except Problem:
+        return False
+
+
+async def choose_step(state: State) -> Literal["query", "change", "draft", "list_tables"]:
+    text = question_text(state)
+    if is_sql(text):
+        return "change" if await _writes(unwrap(text)) else "query"
+    return "draft" if has_model() and not _ASKS_FOR_TABLES.fullmatch(text) else "list_tables"
+
+
+def after_draft(state: State) -> Literal["change", "finish"]:
+    return "change" if _drafted_sql(state) else "finish"
+
+
+def after_query(state: State) -> Literal["draft", "finish"]:
+    misread = state["result"].get("code") == "invalid_sql" and could_be_prose(unwrap(question_text(state)))
+    return "draft" if misread and has_model() else "finish"
+
+
+async def query(state: State) -> Update:
+    sql = unwrap(question_text(state))
+    found = await run_query(Sql(sql=sql))
+    return problem_reply(found.problem, sql) if found.problem else rows_reply(found.value, sql, chinese=False)
+
+
+async def change(state: State) -> Update:
+    text, drafted = question_text(state), _drafted_sql(state)
+    outcome = await sign_off(EXECUTE_SQL, Sql(sql=drafted or unwrap(text)))
+    return outcome_reply(outcome, chinese=bool(drafted) and is_chinese(text))
+
+
+async def list_tables(state: State) -> Update:
+    text = question_text(state)
+    schema, chinese = (await read_schema(Nothing())).value, is_chinese(text)
+    if _ASKS_FOR_TABLES.fullmatch(text):
+        return tables_reply(schema, chinese)
+    hint = "可以直接输入 SQL；用自然语言提问需要模型。" if chinese else "Type SQL, or set a model to ask in plain words."
+    reason = "No model is set, so the question was not turned into SQL."
+    return tables_reply(schema, chinese, f"{hint} {NO_MODEL}") | {"degraded": [reason]}
+
+
+def _earlier_turns(state: State) -> list[tuple[str, str]]:
+    """Each earlier request with the SQL that answered it. The model sees none of the rows."""
+    said = history(state, most_chars=6000)
+    turns = [
+        [("user", request), ("assistant", json.dumps({"sql": shown[2]}, ensure_ascii=False))]
+        for (role, request), (_, answer) in pairwise(said)
+        if role == "user" and (shown := _SHOWN_SQL.search(answer))
+    ]
+    return [line for turn in turns[-REMEMBERED_TURNS:] for line in turn]
+
+
+async def draft(state: State) -> Update:
+    """A query is answered here. A write is only tried, and goes on to `change` for its approval."""
+    text = question_text(state)
+    chinese = is_chinese(text)
+    if len(text) > LONGEST_QUESTION:
+        raise Problem(f"A question in plain words may have up to {LONGEST_QUESTION:,} characters.")
+    try:
+        answer = await _draft_and_repair(state, text)
+    except ModelError as error:
+        schema = (await read_schema(Nothing())).value
+        hint = "模型没有给出答案。仍可直接输入 SQL。" if chinese else "The model gave no answer. Typed SQL still works."
+        return tables_reply(schema, chinese, hint, "failed") | {"degraded": [error.message]}
+    if answer:
+        return answer
+    hint = "这些表似乎无法回答这个问题。" if chinese else "The model found no way to answer that from these tables."
+    return tables_reply((await read_schema(Nothing())).value, chinese, hint, "failed")
+
+
+async def _draft_and_repair(state: State, text: str) -> Update | None:
+    dialogue = _earlier_turns(state)
+    briefing = (await find_tables(Topic(question=" ".join([text, *(line for _, line in dialogue[-2:])])))).value
+    dialect = _DIALECTS[briefing.dialect]
+    system = load_prompt(__file__, "draft", dialect=dialect, schema=briefing.schema, today=date.today())
+    request = text + (f"\n(The data has: {'; '.join(briefing.values)})" if briefing.values else "")
+    message = request
+    for repairs in range(REPAIRS + 1):
+        sql = unwrap((await structured("sql", Draft, system, message, history=dialogue)).sql)
+        if not sql:
+            return None
+        if await _writes(sql):
+            if not (problem := (await try_change(Sql(sql=sql))).problem):
+                return {"drafted": Drafted(trace_id=state["trace_id"], sql=sql)}
+        else:
+            found = await run_query(Sql(sql=sql))
+            if not (problem := found.problem):
+                return rows_reply(found.value, sql, is_chinese(text))
+        if problem.code != "invalid_sql":
+            return problem_reply(problem, sql)
+        if repairs == REPAIRS:
+            return problem_reply(problem, sql, f"The model's SQL still failed after {REPAIRS} repairs. ")
+        dialogue += [("user", message), ("assistant", json.dumps({"sql": sql}, ensure_ascii=False))]
+        message = load_prompt(__file__, "repair", error=problem.message[:500], request=request)
+    return None
