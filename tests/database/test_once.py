@@ -76,7 +76,7 @@ def test_a_postgres_connection_lost_at_commit_is_looked_up(postgres):
     def cut_off(memo):
         postgres.query(
             "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
- f"WHERE backend_xid = '{memo['xid']}'"
+            f"WHERE backend_xid = '{memo['xid']}'"
         )
 
     with pytest.raises(Problem, match="Nothing was changed"):

@@ -21,7 +21,7 @@ _TEXT_TYPE = re.compile(r"(?i)char|text|clob|^$")
 
 def _stem(word: str) -> str:
     """Singular and plural meet: category and categories, fuse and fuses, status and statuses."""
-    return re.sub(r"(?<=..)(?:ies|y|s*es?|s+)$", "", word)
+    return re.sub(r"(?<=...)(?:ies|ys?|s*es?|s+)$", "", word)
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -80,7 +80,8 @@ def _outline(table: Table, schema: Schema, asked: set[str]) -> str:
 
 def outline_schema(schema: Schema, ranked: list[Table], question: str) -> str:
     """As many tables as fit. Sorted by name, so that a model server can reuse its work on the prompt."""
-    asked, lines, room = set(words(question)), [], SCHEMA_CHARACTERS
+    asked, room = set(words(question)), SCHEMA_CHARACTERS
+    lines: list[str] = []
     for table in ranked:
         line = _outline(table, schema, asked)
         room -= len(line)

@@ -49,7 +49,8 @@ ORDER BY 2
 _KEYS = f"""
 SELECT conrelid, contype, {_NAMES.format(numbers="conkey", table="conrelid")}, confrelid,
     {_NAMES.format(numbers="confkey", table="confrelid")}, confdeltype, confupdtype
-FROM pg_constraint WHERE contype IN ('p', 'f') AND conparentid = 0 AND oid >= {_FIRST_USER_OID} ORDER BY conname
+FROM pg_constraint WHERE contype IN ('p', 'f') AND conparentid = 0 AND oid >= {_FIRST_USER_OID}
+ORDER BY conname
 """
 _TRIGGERS = """
 SELECT tgrelid, tgname, tgtype, pg_get_triggerdef(oid) FROM pg_trigger

@@ -73,7 +73,9 @@ def _returns_rows(statement: Statement) -> bool:
         depth += (word == "(") - (word == ")")
         if not depth:
             outer.append(word)
-    return "RETURNING" in outer or (statement.verb not in outer and not {"INTO", "SET", "DELETE"} & set(outer))
+    return "RETURNING" in outer or (
+        statement.verb not in outer and not {"INTO", "SET", "DELETE"} & set(outer)
+    )
 
 
 def change_data(

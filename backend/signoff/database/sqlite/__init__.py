@@ -21,6 +21,7 @@ from signoff.errors import Refused, Uncertain
 
 MARKERS = f"{RESERVED_PREFIX}_applied"
 LARGEST_VALUE = 64_000_000  # bytes, in a read
+_OWN_STORES = ({LEDGER_TABLE}, {"checkpoints", "writes"}, {"store", "store_migrations"})
 
 # SQLite waits for a lock by sleeping and polling; our own writers queue here instead.
 _writers: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
@@ -95,8 +96,7 @@ class SqliteDatabase(Database):
 def _checked_schema(connection: sqlite3.Connection) -> Schema:
     """Signoff's stores are known by their tables, so no link or copy gets round this."""
     schema = read_schema(connection)
-    checkpoints = schema.tables.get("checkpoints")
-    if LEDGER_TABLE in schema.tables or (checkpoints and "checkpoint_ns" in checkpoints.key):
+    if any(tables <= schema.tables.keys() for tables in _OWN_STORES):
         raise Refused(OWN_STORE)
     return schema
 

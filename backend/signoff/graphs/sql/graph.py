@@ -1,6 +1,15 @@
 """Reads run at once; a write waits for an approval."""
 
-from signoff.graphs.sql.nodes import State, after_draft, after_query, change, choose_step, draft, list_tables, query
+from signoff.graphs.sql.nodes import (
+    State,
+    after_draft,
+    after_query,
+    change,
+    choose_step,
+    draft,
+    list_tables,
+    query,
+)
 from signoff.workflow import BEGIN, FINISH, workflow
 
 builder = workflow(State)

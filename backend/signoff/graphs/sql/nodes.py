@@ -31,7 +31,8 @@ REPAIRS = 2
 REMEMBERED_TURNS = 3
 LONGEST_QUESTION = 8000
 _ASKS_FOR_TABLES = re.compile(
-    r"(?i)(?:(?:show|list)(?: me)?(?: all)?(?: the)? tables|(?:what|which) tables(?: are there| exist| do \w+ have)?"
+    r"(?i)(?:(?:show|list)(?: me)?(?: all)?(?: the)? tables"
+    r"|(?:what|which) tables(?: are there| exist| do \w+ have)?"
     r"|\.tables|\\dt|tables|有哪些表|列出所有表)?[\s;.?？。]*"
 )
 _SHOWN_SQL = re.compile(r"(`{3,})sql\n(.*)\n\1", re.S)
@@ -98,7 +99,11 @@ async def list_tables(state: State) -> Update:
     schema, chinese = (await read_schema(Nothing())).value, is_chinese(text)
     if _ASKS_FOR_TABLES.fullmatch(text):
         return tables_reply(schema, chinese)
-    hint = "可以直接输入 SQL；用自然语言提问需要模型。" if chinese else "Type SQL, or set a model to ask in plain words."
+    hint = (
+        "可以直接输入 SQL；用自然语言提问需要模型。"
+        if chinese
+        else "Type SQL, or set a model to ask in plain words."
+    )
     reason = "No model is set, so the question was not turned into SQL."
     return tables_reply(schema, chinese, f"{hint} {NO_MODEL}") | {"degraded": [reason]}
 
@@ -124,17 +129,27 @@ async def draft(state: State) -> Update:
         answer = await _draft_and_repair(state, text)
     except ModelError as error:
         schema = (await read_schema(Nothing())).value
-        hint = "模型没有给出答案。仍可直接输入 SQL。" if chinese else "The model gave no answer. Typed SQL still works."
+        hint = (
+            "模型没有给出答案。仍可直接输入 SQL。"
+            if chinese
+            else "The model gave no answer. Typed SQL still works."
+        )
         return tables_reply(schema, chinese, hint, "failed") | {"degraded": [error.message]}
     if answer:
         return answer
-    hint = "这些表似乎无法回答这个问题。" if chinese else "The model found no way to answer that from these tables."
+    hint = (
+        "这些表似乎无法回答这个问题。"
+        if chinese
+        else "The model found no way to answer that from these tables."
+    )
     return tables_reply((await read_schema(Nothing())).value, chinese, hint, "failed")
 
 
 async def _draft_and_repair(state: State, text: str) -> Update | None:
     dialogue = _earlier_turns(state)
-    briefing = (await find_tables(Topic(question=" ".join([text, *(line for _, line in dialogue[-2:])])))).value
+    briefing = (
+        await find_tables(Topic(question=" ".join([text, *(line for _, line in dialogue[-2:])])))
+    ).value
     dialect = _DIALECTS[briefing.dialect]
     system = load_prompt(__file__, "draft", dialect=dialect, schema=briefing.schema, today=date.today())
     request = text + (f"\n(The data has: {'; '.join(briefing.values)})" if briefing.values else "")

@@ -22,7 +22,9 @@ def _summary(found: Rows, chinese: bool) -> str:
     if found.truncated:
         if chinese:
             return f"结果超出上限，仅显示前 {count:,} 行。请缩小查询范围。"
-        return f"The result was cut off at the limit, after {count_rows(count)}. Narrow the query to see the rest."
+        return (
+            f"The result hit its limit and was cut off after {count_rows(count)}. Narrow the query for more."
+        )
     if not count:
         return "没有符合条件的行。" if chinese else "No rows match."
     # A short answer is given in the message itself.
@@ -47,7 +49,11 @@ def outcome_reply(outcome: Outcome[Sql], chinese: bool) -> Update:
     text, result = as_text(outcome.message), outcome.result
     if "rows_changed" in result:
         by, rows = as_text(outcome.decided_by), result["rows_changed"]
-        text = f"{by} 已批准，更改了 {rows:,} 行。" if chinese else f"Approved by {by}: {count_rows(rows)} changed."
+        text = (
+            f"{by} 已批准，更改了 {rows:,} 行。"
+            if chinese
+            else f"Approved by {by}: {count_rows(rows)} changed."
+        )
     elif outcome.status not in ("done", "unknown"):
         result = {"rows_changed": 0}
     return reply(_with_sql(text, outcome.arguments.sql), outcome.status, sql=outcome.arguments.sql, **result)
@@ -60,6 +66,12 @@ def tables_reply(schema: Schema, chinese: bool, closing: str = "", status: str =
     if chinese:
         text = f"数据库中有 {len(tables):,} 张表：{names}"
     else:
-        text = f"Tables in this database ({len(tables):,}): {names}." if tables else "This database has no tables."
+        text = (
+            f"Tables in this database ({len(tables):,}): {names}."
+            if tables
+            else "This database has no tables."
+        )
     rows = [[table.name, ", ".join(column.name for column in table.columns)] for table in tables]
-    return reply(f"{text}\n\n{closing}".strip(), status, columns=["table", "columns"], rows=rows, truncated=False)
+    return reply(
+        f"{text}\n\n{closing}".strip(), status, columns=["table", "columns"], rows=rows, truncated=False
+    )

@@ -38,7 +38,9 @@ class Briefing:
 
 def team_database(sources: Sources) -> Database:
     settings = get_settings()
-    return open_database(sources.database, sources.folder, Limits(settings.sql_timeout, settings.sql_max_rows))
+    return open_database(
+        sources.database, sources.folder, Limits(settings.sql_timeout, settings.sql_max_rows)
+    )
 
 
 def backstop() -> float:
@@ -85,4 +87,6 @@ def _recover(args: Sql, effect: Effect) -> dict[str, Any] | None:
     return team_database(effect.sources).recover(effect.signed["seal"], effect.key, effect.memo)
 
 
-EXECUTE_SQL = Action(name="execute_sql", arguments=Sql, describe=_describe, perform=_perform, recover=_recover)
+EXECUTE_SQL = Action(
+    name="execute_sql", arguments=Sql, describe=_describe, perform=_perform, recover=_recover
+)
