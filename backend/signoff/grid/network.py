@@ -1,6 +1,7 @@
 """A network, ready for questions. It never changes after loading, so threads share it freely."""
 
 import hashlib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar, cast
@@ -30,7 +31,10 @@ KIND_NAMES: dict[Kind, str] = {
 
 def _name_devices(items: list[Item]) -> list[Device]:
     """Give every device a name that is printable on one line, and unique within its kind."""
-    names = [" ".join(item.name.split()) or f"{KIND_NAMES[item.kind]} {item.id}" for item in items]
+    printable = (re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", item.name).strip() for item in items)
+    names = [
+        name or f"{KIND_NAMES[item.kind]} {item.id}" for item, name in zip(items, printable, strict=True)
+    ]
     names = [
         f"{KIND_NAMES[item.kind]} {name}" if name.isdecimal() else name
         for item, name in zip(items, names, strict=True)

@@ -1,7 +1,8 @@
 """Returning switches to their normal positions."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain
+from functools import reduce
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -68,14 +69,16 @@ class Restoration:
         ]
 
     def _open_transitions(self, draft: Draft) -> Iterator[Draft]:
-        """Open a tie, then feed the same load the normal way."""
-        board, live = self.board, self.board.tree(draft).live
+        """Open one tie, two or all, then feed the same load the normal way."""
+        board, live, extra = self.board, self.board.tree(draft).live, self._extra(draft)
         loops = self.allowed_loops | self.network.looped(draft.closed)
-        for tie in self._extra(draft):
-            for moved in self._closings(board.open(draft, tie)):
-                whole = not self.network.load_mw[live & ~board.tree(moved).live].any()
-                if whole and self.network.looped(moved.closed) <= loops:
-                    yield moved
+        for ties in dict.fromkeys([*combinations(extra, 1), *combinations(extra, 2), tuple(extra)]):
+            moved: Draft | None = reduce(board.open, ties, draft) if ties and not board.exhausted else None
+            while moved and self.network.load_mw[live & ~board.tree(moved).live].any():
+                radial = (each for each in self._closings(moved) if self.network.looped(each.closed) <= loops)
+                moved = next((each for each in radial if not each.excess), None)
+            if moved:
+                yield moved
 
     def _moves(self, draft: Draft) -> Iterator[Draft]:
         board, live, extra = self.board, self.board.tree(draft).live, self._extra(draft)
