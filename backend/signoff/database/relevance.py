@@ -24,9 +24,13 @@ def _stem(word: str) -> str:
     return re.sub(r"(?<=...)(?:ies|ys?|s*es?|s+)$", "", word)
 
 
+def split_words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
 def words(text: str) -> tuple[str, ...]:
     """`InvoiceLine`, `invoice_lines` and "invoice lines" all give the same words."""
-    return tuple(_stem(word.lower()) for word in _WORD.findall(text))
+    return tuple(_stem(word.lower()) for word in split_words(text))
 
 
 name_words = lru_cache(maxsize=50_000)(words)

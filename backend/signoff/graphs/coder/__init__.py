@@ -1,0 +1,1 @@
+"""Code that a model drafts or a person pastes, edited and checked but never run."""

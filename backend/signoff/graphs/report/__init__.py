@@ -1,0 +1,1 @@
+"""A chart, a table and a CSV from the database, by rules alone."""
