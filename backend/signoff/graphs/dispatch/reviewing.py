@@ -59,7 +59,7 @@ async def review(
         return Command(update={"jobs": jobs}, goto=assignments(ready, question))
 
     page = Page(language_of(state))
-    sound, gaps, reviewed = await _vet(page, findings)
+    sound, gaps, reviewed = await vet(page, findings)
     for finding in sound:
         page.add(finding["text"])
     if gaps:
@@ -92,7 +92,7 @@ async def review(
     return Command(update=update | reply(str(page), status, **result), goto=FINISH)
 
 
-async def _vet(page: Page, findings: list[Finding]) -> tuple[list[Finding], list[str], bool]:
+async def vet(page: Page, findings: list[Finding]) -> tuple[list[Finding], list[str], bool]:
     """The findings that may be shown, what is missing, and whether the reviewer did its work."""
     gaps: list[str] = []
 

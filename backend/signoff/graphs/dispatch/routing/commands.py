@@ -38,6 +38,9 @@ _TAGGING = {
         rf"|(?:摘除|摘下|摘掉|取下) ?{_WHICH} ?上?的?(?:标示)?牌子?)"
     ),
 }
+_IN_DOUBT = re.compile(
+    r"\?|^(?:is|was|has|have|did)\b|\b(?:if|unless|when|once|after|tomorrow|later)\b|如果|吗", re.ASCII
+)
 _LONGEST = 500
 
 
@@ -65,7 +68,7 @@ def read_command(question: str, names: Sequence[str] = ()) -> Command:
     typed = unicodedata.normalize("NFKC", question[: _LONGEST + 1]).strip()
     text = typed.lower()
     order, step = _number(_ORDER.search(text)), _number(_STEP.search(text))
-    if "?" in text or len(text) > _LONGEST:
+    if _IN_DOUBT.search(text) or len(text) > _LONGEST:
         return Command("show", order)
     if step is not None and _DONE.fullmatch(_rest(text)):
         return Command("confirm", order, step)

@@ -110,7 +110,7 @@ def write_flow(page: Page, data: Data) -> None:
                 **data["branches"][0],
             )
         page.say(
-            "The network's load is {load_mw} MW, with {losses_mw} MW of losses and {lost_load_mw} MW off supply.",
+            "Total load is {load_mw} MW, losses are {losses_mw} MW, and {lost_load_mw} MW are off supply.",
             "负荷 {load_mw} MW，网损 {losses_mw} MW，失电负荷 {lost_load_mw} MW。",
             **data["summary"],
         )
