@@ -3,8 +3,8 @@
 import re
 import smtplib
 import ssl
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -57,16 +57,28 @@ def send(
 
     `claim` is called just before the mail leaves. Any `Problem` but `Uncertain` means that it was not sent.
     """
+    with _session(relay) as server:
+        refused = _address(server, sender, recipients)
+        _expect(server.docmd("DATA"), 354, "the mail")
+        claim()
+        _hand_over(server, content)
+    return refused
+
+
+def check(relay: Relay) -> None:
+    """Connect and log in as `send` does, and send nothing."""
+    with _session(relay):
+        pass
+
+
+@contextmanager
+def _session(relay: Relay) -> Iterator[smtplib.SMTP]:
     try:
         with closing(_connect(relay)) as server:
             _secure(server, relay)
-            refused = _address(server, sender, recipients)
-            _expect(server.docmd("DATA"), 354, "the mail")
-            claim()
-            _hand_over(server, content)
+            yield server
             with suppress(OSError):
                 server.quit()
-            return refused
     except ssl.SSLCertVerificationError as error:
         raise _not_sent(
             f"The certificate of {relay.label} is not trusted ({error.verify_message})"
