@@ -7,6 +7,8 @@ from email.utils import parsedate_to_datetime
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
+from langgraph.errors import GraphBubbleUp
+
 from signoff.errors import Problem
 from signoff.redaction import redact
 from signoff.settings import get_settings
@@ -64,7 +66,7 @@ async def with_attempts(model: str, call: Callable[[], Awaitable[T]]) -> T:
                 if time.monotonic() < _resting_until.get(model, 0):
                     raise ModelError("The model is not answering, so it was not asked.", code="model_down")
                 result = await asyncio.wait_for(call(), settings.model_timeout)
-        except ModelError:
+        except (Problem, GraphBubbleUp):
             raise
         except Exception as error:
             if not _can_pass(error):

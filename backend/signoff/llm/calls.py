@@ -43,10 +43,15 @@ def _account(db: Connection, turn: Turn, told: dict[str, Any]) -> None:
 
 async def _call(role: str, send: Callable[["ChatOpenAI"], Awaitable[AIMessage]]) -> AIMessage:
     model = await in_thread(chat_model, role)
-    told: dict[str, Any] = {"role": role, "model": model.model_name}
+    return await recorded(role, model.model_name, lambda: send(model))
+
+
+async def recorded(role: str, model_name: str, send: Callable[[], Awaitable[AIMessage]]) -> AIMessage:
+    """Any model call, with our attempts, and with its tokens and time on the record."""
+    told: dict[str, Any] = {"role": role, "model": model_name}
     started = time.perf_counter()
     try:
-        message = await with_attempts(model.model_name, lambda: send(model))
+        message = await with_attempts(model_name, send)
         usage: dict[str, Any] = dict(message.usage_metadata or {})
         told |= {name: usage.get(name, 0) for name in ("input_tokens", "output_tokens", "total_tokens")}
         return message
