@@ -45,7 +45,8 @@ def test_retry_after_is_honoured(model_server, model):
 
 
 def test_a_run_can_do_without_the_model(model_server, model):
-    assert model_server.chat("sql").say("what is in stock?", context={"use_model": False})["degraded"] == []
+    turn = model_server.chat("sql").say("what is in stock?", context={"use_model": False})
+    assert "SIGNOFF_MODEL" in turn.text
     assert model.calls == []
 
 
