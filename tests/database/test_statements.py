@@ -67,6 +67,7 @@ def test_typed_sql_is_told_from_plain_words():
         "Begin with outages",
         "Drop me a line",
         "Show work_orders",
+        "SHOW TABLES",
         "Copy this to Crew A",
         "有多少熔断器？",
         "",

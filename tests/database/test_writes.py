@@ -145,6 +145,25 @@ def test_schema_changes(target):
     assert sorted(target.database.schema().tables) == ["history", "items", "makers"]
 
 
+def test_a_dropped_column_shows_as_emptied(target):
+    preview = target.database.preview("ALTER TABLE items DROP COLUMN price")
+    assert pairs(preview, "name", "price")[0] == (["fuse", 5], ["fuse", None])
+
+
+def test_stored_random_values_do_not_follow_from_the_recorded_seed(target):
+    sql = "INSERT INTO history (token) VALUES (random())"
+    preview = target.database.preview(sql)
+    target.sign(sql, preview)
+    assert target.query("SELECT token FROM history") != [tuple(pairs(preview, "token")[0][1])]
+
+
+def test_system_tables_are_refused(target):
+    with pytest.raises(Refused, match="system table"):
+        target.database.preview(
+            f"DELETE FROM {'sqlite_master' if target.dialect == 'sqlite' else 'pg_description'}"
+        )
+
+
 def test_a_preview_holds_no_lock(target):
     target.database.preview("INSERT INTO items (name) VALUES ('lamp')")
     target.run("DROP TABLE items")

@@ -94,6 +94,11 @@ def test_values_and_comparisons_become_filters(understand):
     assert (plan["metrics"], plan["groups"], "period" in plan) == (["count"], ["by:crew"], False)
 
 
+def test_a_near_miss_is_neither_a_filter_nor_a_count(understand):
+    plan = understand("total of storme outages")
+    assert (plan["filters"], plan["unused"], "metrics" in plan) == ([], ["storme"], False)
+
+
 WORDS = "count sum by not and cost crew urgent top 0 3 over 2024 to may 按 月 最近 十 年 = last days"
 
 

@@ -1,7 +1,7 @@
 """What a write does, for a person to judge, and a seal that holds it to exactly that."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise, zip_longest
 from typing import Any, Literal, TypedDict
@@ -39,6 +39,14 @@ class TableChange:
     @property
     def rows(self) -> int:
         return sum(self.counts.values())
+
+    def show_altered(self, names: list[str], rows: Iterable[Row]) -> None:
+        """Put the altered table's first rows beside the old ones. A dropped column shows as empty."""
+        altered = [dict(zip(names, row, strict=True)) for row in rows]
+        self.pairs = [
+            (before, tuple(after.get(column.name) for column in self.table.columns))
+            for (before, _), after in zip(self.pairs, altered, strict=False)
+        ]
 
 
 @dataclass
@@ -104,7 +112,9 @@ def build_preview(trial: Trial, identity: str, seed: int) -> Preview:
     side_effects, notes = _side_effects(trial, shown)
     if shown and shown.whole and shown.rows > 1 and not trial.statement.changes_schema:
         notes.insert(0, f"This changes every row of {shown.table.name}.")
-    if not trial.statement.changes_schema and not any(change.rows for change in changes):
+    if not trial.statement.changes_schema and not (
+        trial.rows_changed or any(change.rows for change in changes)
+    ):
         notes.append("No row matches, so this changes nothing.")
     pairs = shown.pairs if shown else []
     details = {
@@ -165,7 +175,7 @@ def _risk(trial: Trial) -> Risk:
     overwritten = deleted + sum(change.counts.get("update", 0) for change in changes)
     unfiltered = statement.verb in ("UPDATE", "DELETE") and "WHERE" not in statement.words
     whole = any(change.whole and change.rows > 1 for change in trial.direct)
-    cascades_deletes = any(change.counts.get("delete") for change in trial.indirect)
+    cascades_deletes = deleted > trial.rows_changed
     if unfiltered or whole or cascades_deletes or overwritten >= MANY_ROWS:
         return "high"
     modest = overwritten <= FEW_ROWS and trial.rows_changed < MANY_ROWS

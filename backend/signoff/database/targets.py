@@ -9,7 +9,9 @@ from sqlglot import exp
 
 from signoff.database.schema import Schema, Table
 from signoff.database.statement import Statement
+from signoff.errors import Refused
 
+_SYSTEM_TABLE = re.compile(r"(?i)information_schema\.|\w*\.(?:pg|sqlite)_")
 _VOLATILE = re.compile(
     r"""(?ix) \b(?: current_(?:timestamp|time|date) | localtime(?:stamp)? )\b
     | \b(?: now | \w*random\w* | \w*uuid\w* | \w+_timestamp(?=\(\)) | timeofday | age | nextval | currval
@@ -30,11 +32,18 @@ class Target:
 def find_targets(statement: Statement, schema: Schema) -> list[Target]:
     """The existing tables that the statement itself writes to."""
     if statement.tree is None:
-        return _guess_target(statement, schema)
+        return _guess_targets(statement, schema)
     targets: dict[str, Target] = {}
     for node in statement.tree.find_all(exp.Insert, exp.Update, exp.Delete, exp.Merge):
         named = node.this.this if isinstance(node.this, exp.Schema) else node.this
-        if isinstance(named, exp.Table) and (table := resolve(named, schema)):
+        if not isinstance(named, exp.Table):
+            continue
+        table = resolve(named, schema)
+        if table is None and _SYSTEM_TABLE.match(f"{named.db}.{named.name}"):
+            raise Refused(
+                f"{named.name} is a system table: it reaches past the data, and cannot be previewed."
+            )
+        if table:
             alias = named.args["alias"].this if named.alias else named.this
             pinned = _pinned(node, table, statement, schema)
             targets.setdefault(table.name, Target(table, pinned, alias.sql(statement.dialect)))
@@ -46,20 +55,28 @@ def resolve(named: exp.Table, schema: Schema) -> Table | None:
     return schema.find(named.name.lower() if folded else named.name, named.db)
 
 
+def picks_rows_at_random(statement: Statement) -> bool:
+    """Only then is random() seeded. The seed is on the record, so stored values must not follow from it."""
+    if "random" not in statement.calls or statement.tree is None:
+        return "random" in statement.calls
+    return any(call.find_ancestor(exp.Where, exp.Order) for call in statement.tree.find_all(exp.Rand))
+
+
 def is_volatile(code: str, schema: Schema) -> bool:
     return bool(_VOLATILE.search(schema.with_called_code(code)))
 
 
-def _guess_target(statement: Statement, schema: Schema) -> list[Target]:
-    """For syntax that sqlglot lacks: the table after the verb, and every column that is named."""
+def _guess_targets(statement: Statement, schema: Schema) -> list[Target]:
+    """For syntax that sqlglot lacks: the table after each verb, and every column that is named."""
     pattern = (
         r"""(?i)\b(?:INTO|UPDATE(?:\s+OR\s+\w+)?|DELETE\s+FROM)\s+(?:ONLY\s+)?(["`\[].+?["`\]]|[\w.]+)"""
     )
-    for name in re.findall(pattern, statement.text):
-        if table := schema.find(name.strip('"`[]')):
-            named = [column.name for column in table.columns if column.name.lower() in statement.names]
-            return [Target(table, () if is_volatile(statement.text, schema) else tuple(named))]
-    return []
+    found = (schema.find(name.strip('"`[]')) for name in re.findall(pattern, statement.text))
+    named = frozenset() if is_volatile(statement.text, schema) else statement.names
+    return [
+        Target(table, tuple(column.name for column in table.columns if column.name.lower() in named))
+        for table in {table.name: table for table in found if table}.values()
+    ]
 
 
 def _pinned(write: exp.Expr, table: Table, statement: Statement, schema: Schema) -> tuple[str, ...]:

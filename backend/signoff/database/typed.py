@@ -26,6 +26,9 @@ _SHAPES = (
     r"comment\s+on\s+(?:table|column|view|index)\b",
     r"explain\s*(?:\(|(?:(?:query|plan|analy[sz]e|verbose)\s+)*(?:select|with|insert|update|delete)\b)",
     r"pragma\s",
+    # In capitals, a verb alone is enough: a slip then gets the database's own message.
+    r"(?-i:INSERT|UPDATE|DELETE|CREATE|ALTER|DROP|TRUNCATE|COPY|SET|RESET|SHOW(?!\s+(?i:tables))|ANALYZE|ATTACH"
+    r"|DETACH|BEGIN|ROLLBACK|RELEASE|LOCK|GRANT|REVOKE|CALL|PREPARE|EXECUTE|NOTIFY|LISTEN|CLUSTER|DISCARD)\s",
     r"(?:attach|detach)\s+(?:database\b|['\"(])",
     rf"copy\s+(?:\(|{_NAME}\s*(?:\([^)]*\)\s*)?(?:to|from)\s+(?:'|std|program))",
     r"(?:vacuum|reindex|savepoint)\b",

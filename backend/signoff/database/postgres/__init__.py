@@ -15,7 +15,7 @@ from signoff.database.postgres.trial import change_data, change_schema, fetch
 from signoff.database.preview import Preview, Seal, Trial, build_preview, require_same_database
 from signoff.database.schema import Schema
 from signoff.database.statement import Statement
-from signoff.database.targets import find_targets, tables_losing_data
+from signoff.database.targets import find_targets, picks_rows_at_random, tables_losing_data
 from signoff.database.values import Rows
 from signoff.errors import Problem, Uncertain
 
@@ -55,7 +55,7 @@ class PostgresDatabase(Database):
         tables = [target.table for target in targets] + tables_losing_data(statement, catalog.schema)
         mentioned = check_reach(statement, tables, catalog)
         loose = hold_sequences(connection, mentioned, catalog) if previewing else []
-        if "random" in statement.calls:
+        if picks_rows_at_random(statement):
             connection.execute(f"SELECT setseed({seed / 2**_SEED_BITS})")
         if statement.changes_schema:
             trial = change_schema(connection, statement, catalog, self.limits)

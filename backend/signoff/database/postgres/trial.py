@@ -10,7 +10,7 @@ from signoff.database.base import Limits, busy
 from signoff.database.postgres.catalog import Catalog, read_catalog
 from signoff.database.postgres.connection import Connection, literal
 from signoff.database.postgres.versions import Versions, column_list, first_rows, summarise
-from signoff.database.preview import TableChange, Trial
+from signoff.database.preview import SAMPLE_ROWS, TableChange, Trial
 from signoff.database.schema import Operation, Table
 from signoff.database.statement import Statement
 from signoff.database.targets import Target, created_table, tables_losing_data
@@ -86,7 +86,7 @@ def change_data(
     catalog: Catalog,
     limits: Limits,
 ) -> Trial:
-    target = targets[0] if len(targets) == 1 else None
+    target = targets[0] if len(targets) == 1 and targets[0].alias else None
     state = "SELECT pg_current_xact_id()::xid, current_setting('track_counts')::bool"
     xid, counting = connection.execute(state).fetchall()[0]
     if not counting:
@@ -166,6 +166,9 @@ def change_schema(connection: Connection, statement: Statement, catalog: Catalog
     trial = Trial(statement, schema, 0, [], [], [])
     losing = tables_losing_data(statement, schema)
     named = len(losing)
+    connection.execute(
+        "SET LOCAL synchronize_seqscans = off"
+    )  # samples before and after start at the same row
     for table in losing:
         connection.execute(f"LOCK TABLE {table.sql}")  # nothing may slip in between the count and the change
         change = _whole_table(connection, table, "update" if statement.verb == "ALTER" else "delete")
@@ -183,6 +186,10 @@ def change_schema(connection: Connection, statement: Statement, catalog: Catalog
         connection.remove_notice_handler(note)
     if statement.verb == "TRUNCATE":
         _name_triggers(trial, [])
+    elif statement.verb == "ALTER":
+        for change in trial.direct:
+            rows = connection.execute(f"SELECT * FROM {change.table.sql} LIMIT {SAMPLE_ROWS}")
+            change.show_altered([column.name for column in rows.description or []], rows)
     elif statement.verb == "CREATE" and {"AS", "INTO"} & set(statement.words):
         afterwards = read_catalog(connection, cache=False).schema
         if made := created_table(statement, schema, afterwards):

@@ -83,7 +83,14 @@ class SqliteDatabase(Database):
             )
             marker = json.dumps({"rows_changed": result["rows_changed"]})
             connection.execute(f"INSERT INTO main.{MARKERS} (key, result) VALUES (?, ?)", [key, marker])
-            connection.execute("COMMIT")
+            try:
+                connection.execute("COMMIT")
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_IOERR:
+                    raise Uncertain(
+                        f"The disk failed during the commit ({error}). Check the data."
+                    ) from error
+                raise
         return result
 
     def recover(self, seal: Seal, key: str, memo: Json | None) -> Json | None:

@@ -52,7 +52,7 @@ class ChangeLog:
 
     def log_every_row(self, how: str) -> None:
         entry = self._entry(how, None, "t") if how == "insert" else self._entry(how, "t", None)
-        self._run(f"INSERT INTO {self._log} SELECT {entry} FROM {self._source} t")
+        self._run(f"INSERT INTO {self._log} SELECT {entry} FROM {self._source} t NOT INDEXED")
 
     def copy_table(self) -> None:
         """For changes that fire no trigger: `finish` finds them by comparing with this copy."""

@@ -6,13 +6,19 @@ import sqlite3
 from collections import deque
 
 from signoff.database.base import Limits
-from signoff.database.preview import TableChange, Trial
+from signoff.database.preview import SAMPLE_ROWS, TableChange, Trial
 from signoff.database.schema import Schema, Table
 from signoff.database.sqlite.catalog import read_schema
 from signoff.database.sqlite.changelog import ChangeLog
 from signoff.database.sqlite.connection import Guard, guarded, time_limit
 from signoff.database.statement import Statement
-from signoff.database.targets import created_table, find_targets, tables_losing_data
+from signoff.database.targets import (
+    Target,
+    created_table,
+    find_targets,
+    picks_rows_at_random,
+    tables_losing_data,
+)
 from signoff.database.values import Rows, take
 
 
@@ -23,9 +29,10 @@ def fetch(cursor: sqlite3.Cursor, limits: Limits) -> Rows:
 def run_trial(
     connection: sqlite3.Connection, statement: Statement, schema: Schema, seed: int, limits: Limits
 ) -> Trial:
-    if "random" in statement.calls:
+    if picks_rows_at_random(statement):
         numbers = random.Random(seed)
         connection.create_function("random", 0, lambda: numbers.getrandbits(64) - 2**63)
+    targets = [] if statement.changes_schema else find_targets(statement, schema)
     with guarded(connection, limits) as plan:
         connection.execute(f"EXPLAIN {statement.text}").close()
     triggers = [
@@ -38,7 +45,7 @@ def run_trial(
     if statement.changes_schema:
         _change_schema(connection, trial, plan, limits)
     else:
-        _change_data(connection, trial, plan, limits)
+        _change_data(connection, trial, targets, plan, limits)
     return trial
 
 
@@ -53,9 +60,11 @@ def _written_tables(plan: Guard, schema: Schema) -> list[Table]:
     return [schema.tables[name] for name in sorted(plan.written) if name in schema.tables]
 
 
-def _change_data(connection: sqlite3.Connection, trial: Trial, plan: Guard, limits: Limits) -> None:
+def _change_data(
+    connection: sqlite3.Connection, trial: Trial, targets: list[Target], plan: Guard, limits: Limits
+) -> None:
     statement = trial.statement
-    pinned = {target.table.name: target.pinned for target in find_targets(statement, trial.schema)}
+    pinned = {target.table.name: target.pinned for target in targets}
     tables = _written_tables(plan, trial.schema)
     through_view = any(table.kind == "view" and table.name in pinned for table in tables)
     # The rows that REPLACE deletes fire triggers only under this setting, which would change a user's own.
@@ -80,7 +89,8 @@ def _change_data(connection: sqlite3.Connection, trial: Trial, plan: Guard, limi
     with time_limit(connection, limits.seconds):
         for table, log in logs:
             named = table.name in pinned
-            repeats = len(plan.written[table.name]) > 1 or not named
+            cascades_to_itself = any(key.parent == table.name for key in table.foreign_keys)
+            repeats = len(plan.written[table.name]) > 1 or cascades_to_itself or not named
             change = log.finish(repeats=repeats, sample=named or through_view or not pinned)
             if named or change.rows:
                 (trial.direct if named else trial.indirect).append(change)
@@ -110,6 +120,9 @@ def _change_schema(connection: sqlite3.Connection, trial: Trial, plan: Guard, li
     with time_limit(connection, limits.seconds):
         cascaded: list[TableChange] = [log.finish(repeats=True, sample=False) for log in logs[len(losing) :]]
         trial.indirect = [change for change in cascaded if change.rows]
+        for change in trial.direct if statement.verb == "ALTER" else []:
+            rows = connection.execute(f"SELECT * FROM {change.table.sql} NOT INDEXED LIMIT {SAMPLE_ROWS}")
+            change.show_altered([column[0] for column in rows.description], rows)
         if made := created_table(statement, schema, read_schema(connection)):
             log = ChangeLog(connection, made.table, made.pinned, len(logs))
             log.log_every_row("insert")

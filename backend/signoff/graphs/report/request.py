@@ -1,29 +1,30 @@
 """Reads what a request says about its report. Whatever is unclear is left out, and so gets asked."""
 
-import re
-from collections import defaultdict
-
 from signoff.database.relevance import words
 from signoff.graphs.report.periods import read_number
 from signoff.graphs.report.plan import COUNT, Field, Filter, Plan
-from signoff.graphs.report.tokens import KEYWORD_MEANINGS, Phrase, Token, field_meanings, tokenise, translate
-from signoff.graphs.report.vocabulary import COMPARISON, OPERATORS
+from signoff.graphs.report.tokens import (
+    KEYWORD_MEANINGS,
+    Token,
+    exact_meanings,
+    loose_meanings,
+    spelled_as,
+    tokenise,
+    translate,
+)
+from signoff.graphs.report.vocabulary import COMPARISON, OPERATORS, TOP
 
-_TOP = re.compile(r"(?i)(?:\btop |前 ?)(\d{1,4}|three|five|ten|[一二三四五六七八九十]{1,3})[个名]?")
 
-
-def read_request(request: str, plan: Plan, values: dict[str, list[str]]) -> Plan:
-    """`values` holds the values of category fields, so that "storm" can become a filter."""
+def read_request(request: str, plan: Plan, values: dict[str, list[str]] | None) -> Plan:
+    """With the `values` of its categories, "storm" becomes a filter. Without, only whole names count."""
     found = Plan(filters=[], unused=[])
-    if top := _TOP.search(request):
-        found["top"], request = read_number(top[1].lower()), _TOP.sub(" ", request)
-    owners: defaultdict[Phrase, list[str]] = defaultdict(list)
-    for label, known in values.items():
-        for value in known:
-            owners[words(value)].append(f"{label}\0{value}")
-    meanings = {phrase: ("value", "\1".join(places)) for phrase, places in owners.items() if phrase}
-    meanings |= field_meanings(plan["table"], plan["fields"])
-    names = [plan["table"], *plan["fields"], *(value for known in values.values() for value in known)]
+    if top := TOP.search(request):
+        found["top"], request = read_number(top[1].lower()), TOP.sub(" ", request)
+    meanings = exact_meanings(plan["table"], plan["fields"])
+    names = [plan["table"], *plan["fields"]]
+    if values is not None:
+        meanings = loose_meanings(plan["fields"], values) | meanings
+        names += [value for known in values.values() for value in known]
     tokens: list[Token] = []
     parts = COMPARISON.split(translate(request, names))
     for text, operator, number in zip(parts[::3], [*parts[1::3], ""], [*parts[2::3], ""], strict=True):
@@ -44,8 +45,10 @@ def _take_filters(tokens: list[Token], found: Plan) -> list[Token]:
             rest[-1].meaning if rest and lead and rest[-1] is lead[-1] and lead[-1].kind == "field" else None
         )
         negated = any(earlier.kind == "not" for earlier in tokens[max(0, at - 1 - bool(named)) : at])
-        if token.kind == "value":
-            places = [place.split("\0") for place in token.meaning.split("\1")]
+        if token.kind == "value" and not spelled_as(token):
+            rest.append(Token("unknown", text=token.text))
+        elif token.kind == "value":
+            places = spelled_as(token)
             label = named if named in [owner for owner, _ in places] else places[0][0]
             if label == named and not (len(rest) > 1 and rest[-2].kind == "by"):
                 rest.pop()
@@ -150,4 +153,8 @@ class _Reader:
         if {COUNT, "sum"} & set(self.waiting):
             self.metrics.append(COUNT)
         self.unclear_metric |= bool(set(self.waiting) - {COUNT, "sum"})
+        # It may be the total of a word that we did not understand.
+        self.unclear_metric |= self.waiting == ["sum"] and any(
+            token.kind == "unknown" for token in self.tokens
+        )
         self.waiting.clear()

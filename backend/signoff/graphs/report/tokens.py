@@ -1,5 +1,6 @@
 """Splits a request into keywords and the names that the schema knows."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,10 +10,12 @@ from signoff.database.relevance import name_words, split_words, words
 from signoff.database.schema import Schema
 from signoff.graphs.report.fields import naming_field
 from signoff.graphs.report.plan import Field
-from signoff.graphs.report.vocabulary import GLOSSARY, KEYWORDS
+from signoff.graphs.report.vocabulary import GLOSSARY, KEYWORDS, TOP
 
 Phrase = tuple[str, ...]
+Meanings = dict[Phrase, tuple[str, str]]
 _LONGEST_PHRASE = 12
+_MONEY = [words(name) for name in ("total", "amount", "revenue", "sales")]
 
 
 @dataclass
@@ -34,7 +37,7 @@ def translate(request: str, names: Iterable[str]) -> str:
     return re.sub(terms, lambda term: f" {GLOSSARY[term[0]]} ", request) if terms else request
 
 
-def tokenise(text: str, meanings: dict[Phrase, tuple[str, str]]) -> list[Token]:
+def tokenise(text: str, meanings: Meanings) -> list[Token]:
     """Longest phrase first."""
     spelled, stems = split_words(text), words(text)
     tokens, at = [], 0
@@ -62,8 +65,9 @@ def find_table(request: str, schema: Schema) -> str | None:
     mentions = [
         (at, token) for at, token in mentions if words(token.text) not in KEYWORD_MEANINGS
     ] or mentions
+    ranking = bool(TOP.search(request))  # in "top 5 customers by invoice total", invoices are counted
     last_by = max((at for at, token in enumerate(tokens) if token.kind == "by"), default=None)
-    subjects = [token for at, token in mentions if at - 1 != last_by]
+    subjects = [token for at, token in mentions if at - 1 != last_by or ranking]
     found = {name for token in subjects for name in token.meaning.split("\0")}
     if len(found) > 1:
         found -= {
@@ -82,33 +86,56 @@ def find_table(request: str, schema: Schema) -> str | None:
     return found.pop() if len(found) == 1 else None
 
 
-def field_meanings(table: str, fields: dict[str, Field]) -> dict[Phrase, tuple[str, str]]:
-    """A later layer wins: parts of names, then keywords, then whole names."""
+def _layer(pairs: Iterable[tuple[Phrase, str]]) -> Meanings:
+    labels: defaultdict[Phrase, set[str]] = defaultdict(set)
+    for phrase, label in pairs:
+        labels[phrase].add(label)
+    return {
+        key: ("field", found.pop()) if len(found) == 1 else ("unclear", "") for key, found in labels.items()
+    }
 
-    def layer(pairs: Iterable[tuple[Phrase, str]]) -> dict[Phrase, tuple[str, str]]:
-        labels: defaultdict[Phrase, set[str]] = defaultdict(set)
-        for phrase, label in pairs:
-            labels[phrase].add(label)
-        return {
-            key: ("field", found.pop()) if len(found) == 1 else ("unclear", "")
-            for key, found in labels.items()
-        }
 
-    own = [label for label, field in fields.items() if not field["join"]]
-    lent = {label: label.rpartition(".") for label in fields if label not in own}
+def exact_meanings(table: str, fields: dict[str, Field]) -> Meanings:
+    """Keywords and whole names. A later layer wins."""
+    referred = {label.rpartition(".")[0] for label, field in fields.items() if field["join"]}
+    spellings = (name_words(table), name_words(table.rpartition(".")[2]), words(table.lower()))
     return (
-        layer(((word,), label) for label, (*_, name) in lent.items() for word in name_words(name))
-        | layer((name_words(name), label) for label, (*_, name) in lent.items())
-        | layer(((word,), label) for label in own for word in name_words(label))
-        | layer((name_words(label)[::-1], label) for label in own)
-        | KEYWORD_MEANINGS
-        | layer(
-            (name_words(prefix), name)
-            for prefix, *_ in lent.values()
-            if (name := naming_field(prefix, fields))
-        )
-        | dict.fromkeys(
-            (name_words(table), name_words(table.rpartition(".")[2]), (table.lower(),)), ("table", "")
-        )
-        | layer((phrase, label) for label in fields for phrase in {name_words(label), words(label.lower())})
+        KEYWORD_MEANINGS
+        | _layer((name_words(prefix), name) for prefix in referred if (name := naming_field(prefix, fields)))
+        | dict.fromkeys(spellings, ("table", ""))
+        | _layer((phrase, label) for label in fields for phrase in {name_words(label), words(label.lower())})
     )
+
+
+def loose_meanings(fields: dict[str, Field], values: dict[str, list[str]]) -> Meanings:
+    """Parts of names, then the values of categories. A later layer wins."""
+    own = [label for label, field in fields.items() if not field["join"]]
+    lent = {label: name_words(label.rpartition(".")[2]) for label in fields if label not in own}
+    money = [label for label in own if fields[label]["kind"] == "measure" and name_words(label) in _MONEY]
+    places: defaultdict[Phrase, list[tuple[str, str]]] = defaultdict(list)
+    for label, known in values.items():
+        for value in known:
+            places[words(value)].append((label, value))
+    return (
+        _layer((phrase, label) for phrase in _MONEY for label in money)
+        | _layer(((word,), label) for label, name in lent.items() for word in name)
+        | _layer((name, label) for label, name in lent.items())
+        | _layer(((word,), label) for label in own for word in name_words(label))
+        | _layer((name_words(label)[::-1], label) for label in own)
+        | {phrase: ("value", json.dumps(found)) for phrase, found in places.items()}
+    )
+
+
+def spelled_as(token: Token) -> list[tuple[str, str]]:
+    """The fields and values that a token spells, in the singular or plural: "time" is not "Tim"."""
+
+    def forms(text: str) -> set[str]:
+        text = " ".join(split_words(text)).lower()
+        return {text, f"{text}s", f"{text}es", f"{text[:-1]}ies"}
+
+    typed = token.text.lower()
+    return [
+        (label, value)
+        for label, value in json.loads(token.meaning)
+        if typed in forms(value) or value.lower() in forms(typed)
+    ]

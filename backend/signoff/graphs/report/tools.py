@@ -48,7 +48,7 @@ def plan_report(args: Request, sources: Sources) -> Plan:
     fields = find_fields(database, schema, table)
     plan = Plan(table=table.name, source=table.sql, dialect=schema.dialect, fields=fields)
     period, rest = find_period(args.request, date.today())
-    said = read_request(rest, plan, {})
+    said = read_request(rest, plan, None)
     if said["unused"]:
         said = read_request(rest, plan, _category_values(database, plan))
     plan.update(said)

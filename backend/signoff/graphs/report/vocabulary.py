@@ -22,7 +22,8 @@ KEYWORDS = {
         "a|an|the|of|for|in|on|at|to|from|with|within|between|during|over|is|are|was|were|be|there|have|had|i|me"
         "|we|us|our|my|you|can|could|may|please|want|need|would|like|make|create|build|give|get|show|draw|plot"
         "|generate|report|chart|graph|table|csv|summary|summarise|summarize|breakdown|broken down|split|group"
-        "|grouped|all|only|where|what|how much|trend|row|record|data|due|caused|using|use|as|it|new|s|did|do"
+        "|grouped|all|only|where|what|how much|trend|row|record|data|due|caused|using|use|as|it|s|did|do"
+        "|time range|date range|period|metric|measure|grouping|column|field|时间范围|指标"
         "|请|帮|我|给|要|想|做|出|生成|一个|一份|一下|的|了|在|从|报表|报告|图表|表|趋势|情况|数据|所有|全部|为|是|有|个|内"
     ),
 }
@@ -35,6 +36,7 @@ _COMPARISONS = {
 }
 OPERATORS = {word: operator for operator, spellings in _COMPARISONS.items() for word in spellings.split("|")}
 COMPARISON = re.compile(rf"(?i)({'|'.join(OPERATORS)}) ?(-?\d+(?:,\d{{3}})*(?:\.\d+)?)")
+TOP = re.compile(r"(?i)(?:\btop |前 ?)(\d{1,4}|three|five|ten|[一二三四五六七八九十]{1,3})[个名]?")
 # Lets a Chinese request reach a schema that is named in English.
 GLOSSARY = dict(
     pair.split("=")
