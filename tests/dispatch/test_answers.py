@@ -8,7 +8,7 @@ from signoff.errors import Problem
 from signoff.graphs.dispatch import reviewing
 from signoff.graphs.dispatch.page import Page
 from signoff.graphs.dispatch.reviewer import unanswered, ungrounded
-from signoff.graphs.dispatch.routing.scoring import read_examples
+from signoff.graphs.dispatch.routing.examples import read_examples
 from signoff.tools import ToolResult
 from tests.dispatch.teams import new_team
 from tests.weather.fixtures import alert, forecast, info, serving

@@ -34,7 +34,8 @@ def command(
     Without FILE, the built-in, model-labelled set. Each line of FILE is like
     `weather+topology Any storms, and what is overloaded?`, with `none` for out of scope.
     """
-    from signoff.graphs.dispatch.routing.scoring import QUESTIONS, read_examples, score
+    from signoff.graphs.dispatch.routing.examples import QUESTIONS, read_examples
+    from signoff.graphs.dispatch.routing.scoring import score
     from signoff.settings import get_settings
 
     by = by or ("model" if get_settings().model else "rules")

@@ -7,7 +7,7 @@ from langgraph.types import Send
 from signoff.graphs.dispatch.jobs import with_skills
 from signoff.graphs.dispatch.orders.sheet import told
 from signoff.graphs.dispatch.page import Page
-from signoff.graphs.dispatch.routing.rules import SPECIALIST_OF
+from signoff.graphs.dispatch.routing.tasks import SPECIALIST_OF
 from signoff.graphs.dispatch.specialists import SKILLS
 from signoff.graphs.dispatch.specialists.query import Query
 from signoff.graphs.dispatch.state import Assignment, Finding, Job, language_in

@@ -3,7 +3,7 @@
 from signoff.graphs.dispatch.consulting import consult
 from signoff.graphs.dispatch.recording import keep_records, sign
 from signoff.graphs.dispatch.reviewing import review
-from signoff.graphs.dispatch.routing.rules import TASKS
+from signoff.graphs.dispatch.routing.tasks import TASKS
 from signoff.graphs.dispatch.state import Assignment, State
 from signoff.graphs.dispatch.understanding import ask_device, ask_route, route
 from signoff.workflow import BEGIN, FINISH, workflow

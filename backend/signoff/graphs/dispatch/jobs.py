@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from signoff import grid
 from signoff.graphs.dispatch.routing.clauses import clauses_of
 from signoff.graphs.dispatch.routing.lexicon import lexicon
-from signoff.graphs.dispatch.routing.rules import SPECIALIST_OF, Task
+from signoff.graphs.dispatch.routing.tasks import SPECIALIST_OF, Task
 from signoff.graphs.dispatch.specialists.outages import load_scale
 from signoff.graphs.dispatch.state import Doubt, Job
 from signoff.grid.model import Device, Kind

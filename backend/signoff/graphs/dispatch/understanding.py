@@ -13,14 +13,8 @@ from signoff.graphs.dispatch.jobs import Memory, make_jobs, repeated_tasks
 from signoff.graphs.dispatch.page import Page, Words
 from signoff.graphs.dispatch.routing.commands import read_command
 from signoff.graphs.dispatch.routing.model import route_by_model
-from signoff.graphs.dispatch.routing.rules import (
-    MAX_CHARACTERS,
-    Routing,
-    Specialist,
-    Task,
-    route_by_rules,
-    routed_to,
-)
+from signoff.graphs.dispatch.routing.rules import MAX_CHARACTERS, route_by_rules, routed_to
+from signoff.graphs.dispatch.routing.tasks import Routing, Specialist, Task
 from signoff.graphs.dispatch.state import Doubt, Job, State, language_of
 from signoff.llm import ModelError, has_model
 from signoff.sources import Sources

@@ -33,9 +33,10 @@ REWRITES = (
     (re.compile(r"['’]s\b|[\"“”`*]"), ""),
     (re.compile(r"n['’]t\b"), " not"),
     (re.compile(r"['’]"), " "),
+    (re.compile(r"\bif (?:so|not|yes|no|there (?:is|are)(?: none| not)?(?=,))(?! \d)\b"), ","),
     (re.compile(r"\bwhat[ -]if\b"), "what happens if"),
     (
-        re.compile(r"\b(me|us|check|know|see|confirm|wonder|wondering|ask|verify|find out) if\b"),
+        re.compile(r"\b(me|us|check|checking|know|see|confirm|wonder|wondering|ask|verify|find out) if\b"),
         r"\1 whether",
     ),
     (re.compile(r"\b(me|us|check|know|see|and|find out) when\b"), r"\1 what time"),
@@ -55,6 +56,10 @@ class Clause:
     def wording(self) -> str:
         mentions = iter(self.mentions)
         return PLACEHOLDER.sub(lambda _: next(mentions).strip("«»"), self.text)
+
+
+def whole(clauses: list[Clause]) -> str:
+    return " ".join(clause.text for clause in clauses)
 
 
 def clauses_of(question: str, names: Sequence[str] = ()) -> list[Clause]:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from signoff.graphs.dispatch import state
-from signoff.graphs.dispatch.routing.rules import Specialist
+from signoff.graphs.dispatch.routing.tasks import Specialist
 from signoff.llm import load_prompt, structured
 
 # With the prompt and examples this stays within 1,500 tokens, even in Chinese at two tokens a character.

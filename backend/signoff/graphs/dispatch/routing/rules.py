@@ -1,272 +1,84 @@
-"""Routing by rules: each clause that asks for something takes the first cue that fits it."""
+"""Routing with no model: the cues decide, and likeness to labelled questions settles what they leave open."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Sequence
 
-from signoff.graphs.dispatch.routing.clauses import Clause, clauses_of
-from signoff.graphs.dispatch.routing.lexicon import WORD, Phrases, lexicon
+from signoff.graphs.dispatch.routing.clauses import Clause, clauses_of, whole
+from signoff.graphs.dispatch.routing.cues import Found, by_cues, by_hints, make_tasks, matching
+from signoff.graphs.dispatch.routing.lexicon import WORD, lexicon
+from signoff.graphs.dispatch.routing.likeness import likeness
+from signoff.graphs.dispatch.routing.scope import excess_strangeness, strange_words, tie_to_grid
+from signoff.graphs.dispatch.routing.tasks import SPECIALIST_OF, TASKS, Routing, Specialist
 
-Specialist = Literal["equipment", "weather", "topology", "advice"]
-TASKS: dict[Specialist, tuple[str, ...]] = {
-    "equipment": ("facts", "history", "tags"),
-    "weather": ("weather",),
-    "topology": ("flow", "supply", "outage", "what_if", "contingencies"),
-    "advice": (
-        "advise",
-        "isolate",
-        "restore",
-        "fault",
-        "relieve",
-        "check",
-        "operate",
-        "orders",
-        "tag",
-        "untag",
-    ),
-}
-SPECIALIST_OF = {task: specialist for specialist, tasks in TASKS.items() for task in tasks}
 # Enough for a typed order of a hundred steps; the rest of a longer message does not change its route.
 MAX_CHARACTERS = 4000
-
-
-@dataclass(frozen=True)
-class Task:
-    name: str
-    text: str
-    """The words that name its devices."""
-
-
-@dataclass(frozen=True)
-class Routing:
-    """No tasks means out of scope, unless `unsure` says that the person should be asked."""
-
-    tasks: list[Task] = field(default_factory=list)
-    plain: bool = False
-    unsure: bool = False
-
-    @property
-    def route(self) -> list[Specialist]:
-        return list(dict.fromkeys(SPECIALIST_OF[task.name] for task in self.tasks))
+UNLIKELY, LIKELY, SURE, CERTAIN = 0.08, 0.55, 0.85, 0.93
 
 
 def plainly_for_dispatch(question: str) -> bool:
     """Whether the question is about the grid beyond doubt. Loads no network and calls no model."""
     clauses = clauses_of(question[:MAX_CHARACTERS])
-    return _tie_to_grid(clauses) == "sure" and bool(_by_cues(clauses) or _by_hints(clauses))
+    return tie_to_grid(clauses) == "sure" and bool(by_cues(clauses) or by_hints(clauses))
 
 
 def route_by_rules(question: str, names: Sequence[str] = ()) -> Routing:
     clauses = clauses_of(question[:MAX_CHARACTERS], names)
-    tie = _tie_to_grid(clauses)
-    if tie == "elsewhere":
+    if not clauses:
         return Routing()
-    cued = _by_cues(clauses)
-    found = cued or _by_hints(clauses)
-    tasks = _tasks(found, clauses, question)
-    if tie == "sure":
-        return Routing(tasks, plain=bool(cued), unsure=not tasks)
-    strange = _strange_words(clauses)
-    text = " ".join(clause.text for clause in clauses)
-    # The more that ties a question to the grid, the more strange words it may hold.
-    ties = lexicon().scope["maybe"].count(text) + lexicon().scope["ours"].count(text)
-    allowed = max(2 * ties - 1.5, 0) + len(WORD.findall(text)) // 12
-    if any(name == "weather" for name, _ in cued):
-        allowed += 1 + ties
-    if (cued or ties) and strange <= allowed:
-        return Routing(tasks, plain=bool(cued) and not strange, unsure=not tasks)
-    return Routing(unsure=bool(cued and ties) and strange <= allowed + 1)
+    tie, cued, chances = tie_to_grid(clauses), by_cues(clauses), likeness(whole(clauses))
+    named = any(clause.mentions for clause in clauses)
+    likeliest = max(TASKS, key=chances.__getitem__)
+    if tie == "elsewhere":
+        return Routing(unsure=named and chances["none"] < UNLIKELY)
+    if not named and chances["none"] > (SURE if tie == "sure" else LIKELY):
+        return Routing()
+    if tie != "sure":
+        excess = excess_strangeness(clauses, [name for name, _ in cued])
+        familiar = excess <= 2 and chances["none"] < UNLIKELY and chances[likeliest] > SURE
+        if excess > 0 and not familiar:
+            return Routing(unsure=bool(cued) and excess <= 2 and chances["none"] < UNLIKELY)
+
+    found = cued or by_hints(clauses)
+    specialists = {SPECIALIST_OF[name] for name, _ in found}
+    support = sum(chances[name] for name in specialists)
+    if support < (UNLIKELY if cued else 1 - LIKELY):
+        if chances[likeliest] < (CERTAIN if cued else LIKELY):
+            return Routing(unsure=True)
+        return Routing(make_tasks([_task_of(likeliest, clauses)], clauses, question))
+    more = _uncued(clauses, found) if cued else []
+    plain = bool(cued) and not more and (tie == "sure" or not strange_words(clauses))
+    return Routing(make_tasks(found + more, clauses, question), plain=plain)
 
 
 def routed_to(specialists: Sequence[Specialist], question: str, by_rules: Routing) -> Routing:
     """The tasks for specialists that a model or a person chose."""
     clauses = clauses_of(question[:MAX_CHARACTERS])
-    text, words = " ".join(clause.text for clause in clauses), lexicon()
-    tasks: list[Task] = []
-    for specialist in specialists:
-        fitting = (
-            name
-            for entries in (words.cues, words.hints)
-            for name in _matching(entries, text)
-            if SPECIALIST_OF[name] == specialist
-        )
+    tasks = []
+    for specialist in specialists if clauses else ():
         own = [task for task in by_rules.tasks if SPECIALIST_OF[task.name] == specialist]
-        tasks += own or [Task(next(fitting, TASKS[specialist][0]), question[:MAX_CHARACTERS].lower())]
+        tasks += own or make_tasks([_task_of(specialist, clauses)], clauses, question)
     return Routing(tasks)
 
 
-def _tasks(found: list[tuple[str, Clause]], clauses: list[Clause], question: str) -> list[Task]:
-    """A turn offers one order, so all calls for advice become one task."""
-    tasks = [Task(name, _naming_words(name, clause, clauses)) for name, clause in found]
-    advice = [task for task in tasks if SPECIALIST_OF[task.name] == "advice"]
-    if not advice:
-        return tasks
-    goal = _goal({task.name for task in advice}, clauses)
-    if goal == "orders":
-        return [Task(goal, question)]
-    text = next((task.text for task in advice if task.name == goal), advice[0].text)
-    if goal in ("check", "operate"):
-        others = [clause for name, clause in found if SPECIALIST_OF[name] != "advice"]
-        own = ", ".join(clause.wording for clause in clauses if clause not in others)
-        text = own if others else question
-    return [
-        Task(goal, text) if task is advice[0] else task
-        for task in tasks
-        if task is advice[0] or task not in advice
-    ]
-
-
-def _goal(asked: set[str], clauses: list[Clause]) -> str:
-    words, text = lexicon(), " ".join(clause.text for clause in clauses)
-    for typed in ("orders", "check"):
-        if typed in asked:
-            return typed
-    if "operate" in asked and (asked <= {"operate", "advise"} or "SW" in text):
-        return "operate"
-    repaired = words.grammar["finished"].within(text)
-    faulted = "fault" in asked or words.hints["fault"].within(text)
-    if repaired and "isolate" not in asked:
-        return "restore"
-    if faulted and "relieve" not in asked:
-        return "fault"
-    if stated := next((goal for goal in ("isolate", "relieve", "restore") if goal in asked), None):
-        return stated
-    if words.grammar["strained"].within(text):
-        return "relieve"
-    return (
-        "isolate"
-        if "DEV" in text and (words.cues["history"].within(text) or words.hints["isolate"].within(text))
-        else "advise"
-    )
-
-
-def _tie_to_grid(clauses: list[Clause]) -> Literal["sure", "maybe", "none", "elsewhere"]:
-    scope, text = lexicon().scope, " ".join(clause.text for clause in clauses)
-    named, sure = any(clause.mentions for clause in clauses), scope["sure"].within(text)
-    if scope["elsewhere"].within(text) and not (named and (sure or _orders_work(clauses))):
-        return "elsewhere"
-    if named or sure:
-        return "sure"
-    return "maybe" if scope["maybe"].within(text) else "none"
-
-
-def _orders_work(clauses: list[Clause]) -> bool:
-    return any(lexicon().cues[goal].within(each.text) for goal in ("isolate", "fault") for each in clauses)
-
-
-def _strange_words(clauses: list[Clause]) -> float:
-    """How many words are no part of control-room talk. Two Chinese characters count as one."""
-    known = lexicon().known
-    return sum(
-        1 if word.isascii() else 0.5
-        for clause in clauses
-        for word in WORD.findall(clause.text)
-        if not {word, word.removesuffix("s"), word.removesuffix("ing"), word.removesuffix("ed")} & known
-        and not lexicon().cues["weather"].within(word)
-    )
-
-
-def _matching(entries: dict[str, Phrases], text: str) -> Iterator[str]:
-    """A task may have several entries, such as `flow` and `flow-compared`."""
-    return (name.partition("-")[0] for name, phrases in entries.items() if phrases.within(text))
-
-
-def _first(entries: dict[str, Phrases], text: str) -> str | None:
-    return next(_matching(entries, text), None)
-
-
-def _by_cues(clauses: list[Clause]) -> list[tuple[str, Clause]]:
-    """What is asked decides. Background counts only when nothing asked has a cue."""
-    cued = [(name, clause) for clause in clauses if (name := _first(lexicon().cues, clause.text))]
-    asked = [
+def _task_of(specialist: Specialist, clauses: list[Clause]) -> tuple[str, Clause]:
+    fitting = (
         (name, clause)
-        for name, clause in cued
-        if clause.role == "asked" or (clause.role == "stated" and SPECIALIST_OF[name] == "advice")
-    ]
-    supposed = [clause for clause in clauses if clause.role == "supposed" and _is_about_a_device(clause)]
-    if not asked and supposed:
-        return [("what_if", supposed[0])]
-    if any(name == "check" for name, _ in asked):
-        # The steps of a typed order are not questions of their own.
-        asked = [
-            (name, each)
-            for name, each in asked
-            if name == "check" or lexicon().grammar["asking"].within(each.text)
-        ]
-    if not asked and any(
-        each.role == "asked" and lexicon().hints["advise"].within(each.text) for each in clauses
-    ):
-        asked = [("advise", clauses[0])] if cued or any(each.mentions for each in clauses) else []
-    found = asked or [(name, clause) for name, clause in cued if name == "weather"] or _from_background(cued)
-    return _reconcile(found, clauses, bool(supposed))
+        for entries in (lexicon().cues, lexicon().hints)
+        for clause in clauses
+        for name in matching(entries, clause.text)
+        if SPECIALIST_OF[name] == specialist
+    )
+    return next(fitting, (TASKS[specialist][0], clauses[0]))
 
 
-def _is_about_a_device(clause: Clause) -> bool:
-    words = lexicon()
-    if words.cues["weather"].within(clause.text):
-        return bool(clause.mentions)
-    return bool(clause.mentions) or any(words.hints[name].within(clause.text) for name in ("what_if", "flow"))
-
-
-def _from_background(cued: list[tuple[str, Clause]]) -> list[tuple[str, Clause]]:
-    """Reporting a fault, an overload or finished work is a call for advice."""
-    for _, clause in cued:
-        for goal in ("restore", "fault"):
-            if clause.role == "stated" and lexicon().hints[goal].within(clause.text):
-                return [(goal, clause)]
-    return cued[:1]
-
-
-def _reconcile(
-    found: list[tuple[str, Clause]], clauses: list[Clause], supposing: bool
-) -> list[tuple[str, Clause]]:
-    names = {name for name, _ in found}
-    stormy = any(lexicon().cues["weather"].within(clause.text) for clause in clauses)
-    advising = any(SPECIALIST_OF[name] == "advice" for name in names)
-    kept: list[tuple[str, Clause]] = []
-    for name, clause in found:
-        at_stake = lexicon().at_stake.search(clause.text) and not supposing
-        unnamed = not any(each.mentions for each in clauses)
-        if stormy and ((name in ("outage", "flow") and at_stake) or (name == "outage" and unnamed)):
-            name = "weather"
-        elif supposing and name in ("flow", "supply", "outage"):
-            name = "what_if"
-        elif (advising and name in ("history", "tags") and not _wants_records(clause)) or (
-            name == "operate" and names & {"what_if", "outage"} and "check" not in names
-        ):
+def _uncued(clauses: list[Clause], found: Found) -> Found:
+    """Further questions in the same message that have no cue, but are much like one specialist's."""
+    more: Found = []
+    taken = {SPECIALIST_OF[name] for name, _ in found}
+    for clause in clauses:
+        asks = clause.role == "asked" and lexicon().grammar["asking"].within(clause.text)
+        if not asks or len(WORD.findall(clause.text)) < 3 or any(matching(lexicon().cues, clause.text)):
             continue
-        kept.append((name, clause))
-    return kept
-
-
-def _wants_records(clause: Clause) -> bool:
-    """Not so in "isolate it, cable repair" or "I need it dead and earthed"."""
-    return any(lexicon().grammar[sign].within(clause.text) for sign in ("asking", "recalling"))
-
-
-def _by_hints(clauses: list[Clause]) -> list[tuple[str, Clause]]:
-    text = " ".join(clause.text for clause in clauses)
-    name = _first(lexicon().hints, text)
-    if name is None and any(clause.mentions for clause in clauses) and not _strange_words(clauses):
-        name = "facts"
-    return [(name, clauses[0])] if name else []
-
-
-def _naming_words(name: str, clause: Clause, clauses: list[Clause]) -> str:
-    """A task's own clause, with the devices that it shares with its neighbours."""
-    at = clauses.index(clause)
-    if name == "what_if":
-        chosen = [each for each in clauses if each.role != "asked" or each is clause]
-        chosen += [each for each in clauses if lexicon().cues["operate"].within(each.text)]
-    else:
-        chosen = [clause]
-    # "Line 3 and Line 4": a clause that is nothing but a device belongs to the one before it.
-    for following in clauses[at + 1 :]:
-        if not following.mentions or _first(lexicon().cues, following.text):
-            break
-        if len(re.findall(WORD, following.text)) <= 3 and following.role == "asked":
-            chosen.append(following)
-    if not any(each.mentions for each in chosen):
-        chosen += [each for each in [*reversed(clauses[:at]), *clauses[at:]] if each.mentions][:1]
-    return ", ".join(each.wording for each in clauses if each in chosen)
+        chances = likeness(clause.text)
+        if chances[best := max(TASKS, key=chances.__getitem__)] > SURE and best not in taken:
+            more.append(_task_of(best, [clause]))
+    return more

@@ -1,0 +1,44 @@
+"""The specialists, their tasks, and the router's verdict."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Specialist = Literal["equipment", "weather", "topology", "advice"]
+TASKS: dict[Specialist, tuple[str, ...]] = {
+    "equipment": ("facts", "history", "tags"),
+    "weather": ("weather",),
+    "topology": ("flow", "supply", "outage", "what_if", "contingencies"),
+    "advice": (
+        "advise",
+        "isolate",
+        "restore",
+        "fault",
+        "relieve",
+        "check",
+        "operate",
+        "orders",
+        "tag",
+        "untag",
+    ),
+}
+SPECIALIST_OF = {task: specialist for specialist, tasks in TASKS.items() for task in tasks}
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    text: str
+    """The words that name its devices."""
+
+
+@dataclass(frozen=True)
+class Routing:
+    """No tasks means out of scope, unless `unsure` says that the person should be asked."""
+
+    tasks: list[Task] = field(default_factory=list)
+    plain: bool = False
+    unsure: bool = False
+
+    @property
+    def route(self) -> list[Specialist]:
+        return list(dict.fromkeys(SPECIALIST_OF[task.name] for task in self.tasks))
