@@ -32,7 +32,7 @@ def milliseconds(work: Callable[[], object], times: int = 1) -> float:
 
 def fill(target: Target, rows: int, tables: int) -> None:
     day = (
-        "date('2020-01-01', i % 1500 || ' days')"
+        "date('2020-01-01', (i % 1500) || ' days')"
         if target.dialect == "sqlite"
         else "date '2020-01-01' + i % 1500"
     )
@@ -89,7 +89,9 @@ def through_the_server(target: Target, name: str, folder: Path) -> Iterator[Figu
 
         yield Figure(f"{name}: message to rows, p50", turn("sql", "SELECT * FROM readings LIMIT 100"), "ms")
         yield Figure(f"{name}: message to one-row approval, p50", turn("sql", ONE_ROW), "ms")
-        sql = server.chat("report").say(REPORT).result["sql"]
+        report = server.chat("report").say(REPORT).result
+        assert len(report["rows"]) > 300, report
+        sql = report["sql"]
         bare = milliseconds(lambda: target.query(sql))
         yield Figure(f"{name}: message to report", turn("report", REPORT, 1), "ms", bare, "its query alone")
         if target.dialect == "sqlite":

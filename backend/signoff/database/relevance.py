@@ -98,14 +98,15 @@ def outline_schema(schema: Schema, ranked: list[Table], question: str) -> str:
 def spelled_values(database: Database, ranked: list[Table], question: str) -> list[str]:
     """Where and how the data spells words of the question. No other value is passed on."""
     phrase = f" {' '.join(words(question))} "
-    hints: dict[str, None] = {}
+    hints: dict[str, str] = {}
     for table in [table for table in ranked if table.kind == "table"][:_SEARCHED_TABLES]:
         for column, value in _short_texts(database, table):
             spelled = " ".join(words(value))
             if len(spelled) > 2 and f" {spelled} " in phrase:
                 escaped = value.replace("'", "''")
-                hints[f"{table.sql}.{column} = '{escaped}'"] = None
-    return list(hints)[:_MOST_HINTS]
+                # One place for each: given several, a small model puts them all in its WHERE.
+                hints.setdefault(spelled, f"{table.sql}.{column} = '{escaped}'")
+    return list(hints.values())[:_MOST_HINTS]
 
 
 def _short_texts(database: Database, table: Table) -> Iterator[tuple[str, str]]:

@@ -16,7 +16,7 @@ def quote(name: str) -> str:
 def names_in(code: str) -> set[str]:
     """Every word and quoted name, in lower case. Strings count too, since code may run them."""
     code = code.lower()
-    return {*re.findall(r"[\w$]+", code), *re.findall(r'["`\[]([^"`\]\n]+)["`\]]', code)}
+    return {*re.findall(r"[\w$]+", code), *re.findall(r'["`\[]([^"`\[\]\n]+)["`\]]', code)}
 
 
 @dataclass(frozen=True)

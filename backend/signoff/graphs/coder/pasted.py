@@ -91,7 +91,7 @@ def split_message(message: str) -> Pasted:
         message = re.sub(
             r"(?s)(?<!`)```(?:([\w+#]*)[ \t]*\r?\n)?([^`].*?)\n?```", r"\n```\1\n\2\n```\n", message
         )
-    for token in MarkdownIt("commonmark").parse(message):
+    for token in MarkdownIt("commonmark").parse(message) if re.search("```|~~~", message) else []:
         if token.type == "fence" and token.map:
             lines = message.replace("\r\n", "\n").split("\n")
             around = "\n".join([*lines[: token.map[0]], *lines[token.map[1] :]]).strip()

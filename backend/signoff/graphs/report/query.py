@@ -1,6 +1,6 @@
 """Turns a finished plan into one SQL query."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from signoff.database import Database
 from signoff.errors import Problem
@@ -8,7 +8,6 @@ from signoff.graphs.report.fields import NATIVE_DATE, NUMERIC
 from signoff.graphs.report.plan import COUNT, Field, Plan
 from signoff.graphs.report.stored_dates import DateReader, bucket, style_of
 
-_ROUNDS = 4
 _EXAMPLES = 50
 
 
@@ -35,30 +34,35 @@ def study_dates(database: Database, plan: Plan) -> Dates:
     """Learn styles from the values that cannot be read yet, until none is left or none is known."""
     label, postgres = plan["date_field"], plan["dialect"] == "postgres"
     column, rows = plan["fields"][label]["sql"], source(plan, [label])
-    reader, dates = DateReader(column, postgres), Dates()
+
+    def count(condition: str) -> int:
+        return int(str(database.read(f"SELECT count(*) {rows} WHERE {condition}").rows[0][0]))
+
     if postgres and NATIVE_DATE.match(plan["fields"][label]["type"]):
-        dates.day = f"to_char({column}, 'YYYY-MM-DD')"
-    else:
-        styles: list[str] = []
-        day_first, unread = True, "1 = 1"
-        for _ in range(_ROUNDS):
-            query = f"SELECT {reader.text} {rows} WHERE {unread} AND {reader.text} != '' LIMIT {_EXAMPLES}"
-            dates.unreadable = [str(value) for (value,) in database.read(query).rows]
-            new = {
-                style: value
-                for value in dates.unreadable
-                if (style := style_of(value)) and style not in styles
-            }
-            if "year last" in new:
-                known = plan.get("day_first", _day_first(database, reader, rows, label, new["year last"]))
-                dates.ambiguous, day_first = new["year last"] if known is None else None, bool(known)
-            styles += new
-            dates.day = reader.day(styles, day_first)
-            unread = f"{dates.day} IS NULL"
-            if not new:
-                break
-    dates.undated = int(str(database.read(f"SELECT count(*) {rows} WHERE {dates.day} IS NULL").rows[0][0]))
-    return dates
+        return Dates(f"to_char({column}, 'YYYY-MM-DD')", count(f"{column} IS NULL"))
+    reader, dates = DateReader(column, postgres), Dates()
+    styles: list[str] = []
+    day_first, unread = True, "1 = 1"
+    while True:  # each round adds a style, and there are few
+        query = f"SELECT {reader.text} {rows} WHERE {unread} AND {reader.text} != '' LIMIT {_EXAMPLES}"
+        values = [str(value) for (value,) in database.read(query).rows]
+        new = {style: value for value in values if (style := style_of(value)) and style not in styles}
+        if dates.day and not new:
+            return replace(dates, unreadable=values)
+        if example := new.get("year last"):
+            known = (
+                plan["day_first"]
+                if "day_first" in plan
+                else _day_first(database, reader, rows, label, example)
+            )
+            if known is None:
+                return Dates(ambiguous=example)
+            day_first = known
+        styles += new
+        unread = f"{reader.day(styles, day_first)} IS NULL"
+        dates = Dates(reader.day(styles, day_first), count(unread))
+        if not dates.undated:
+            return dates
 
 
 def _day_first(database: Database, reader: DateReader, rows: str, label: str, example: str) -> bool | None:
