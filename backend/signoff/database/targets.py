@@ -14,8 +14,9 @@ from signoff.errors import Refused
 _SYSTEM_TABLE = re.compile(r"(?i)information_schema\.|\w*\.(?:pg|sqlite)_")
 _VOLATILE = re.compile(
     r"""(?ix) \b(?: current_(?:timestamp|time|date) | localtime(?:stamp)? )\b
-    | \b(?: now | \w*random\w* | \w*uuid\w* | \w+_timestamp(?=\(\)) | timeofday | age | nextval | currval
-          | lastval | gen_salt | txid_current | pg_current_xact_id | pg_backend_pid | pgp_\w+_encrypt )\s*\(
+    | \b(?: now | \w{0,20}(?:random|uuid)\w{0,20} | \w+_timestamp(?=\(\)) | timeofday | age
+          | nextval | currval | lastval | gen_salt | txid_current | pg_current_xact_id | pg_backend_pid
+          | pgp_\w+_encrypt )\s*\(
     | '(?:now|today|subsec(?:ond)?)' | \b(?:date|time|datetime|julianday|unixepoch)\s*\(\s*\)
     | \bstrftime\s*\(\s*'[^']*'\s*\)"""
 )

@@ -68,7 +68,7 @@ def _sql_in(code: str, dialect: str) -> str | None:
         )
         no_change = isinstance(statement, exp.Update) and not statement.expressions
         unknown = isinstance(statement, exp.Command) and statement.name.upper() in ("CREATE", "ALTER", "DROP")
-        if bare or no_rows or no_change or (unknown and not is_sql(statement.sql())):
+        if bare or no_rows or no_change or (unknown and not is_sql(statement.sql().lower())):
             return f'"{statement.sql(dialect)[:60]}" is not a complete SQL statement.'
     return None
 
