@@ -2,7 +2,7 @@
 
 import os
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from langgraph.runtime import get_runtime
 
@@ -20,9 +20,13 @@ NO_MODEL = (
 def has_model() -> bool:
     """Whether a model is set, and this run may use it."""
     try:
-        wanted = getattr(get_runtime().context, "use_model", True)
+        context: Any = get_runtime().context
     except (RuntimeError, KeyError, AttributeError):  # not in a run
-        wanted = True
+        context = None
+    # A graph with no context schema gets a plain dict.
+    wanted = (
+        context.get("use_model", True) if isinstance(context, dict) else getattr(context, "use_model", True)
+    )
     return bool(wanted and get_settings().model)
 
 
