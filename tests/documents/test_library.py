@@ -157,6 +157,14 @@ def test_an_upload_with_a_bad_name_is_refused(library, name):
         uploads.save(library, name, b"text")
 
 
+@pytest.mark.parametrize(
+    "path", ["fuses.txt", "README.md", "deep/oil.md", "uploads/../fuses.txt", "uploads/.."]
+)
+def test_a_teams_own_files_cannot_be_removed(library, path):
+    with pytest.raises(Refused):
+        uploads.remove(library, path)
+
+
 def test_the_command_indexes_and_searches(library, tmp_path, monkeypatch, request):
     monkeypatch.setenv("SIGNOFF_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SIGNOFF_DOCUMENTS", str(library.root))

@@ -68,7 +68,7 @@ def test_word_gives_tables_and_tracked_insertions_but_not_deletions():
 def test_pdf_pages_are_numbered_and_scanned_ones_named():
     reading = readers.read_pdf(pdf("First page.", SCAN, "Third page."))
     assert passages(reading) == [Passage("First page.", page=1), Passage("Third page.", page=3)]
-    assert reading.warning == "scanned pages have no text: 2"
+    assert reading.warning == "it has scans with no text, on page 2"
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ def test_an_upload_is_indexed_served_and_removed_within_its_team(server, member)
     assert member.http.put(url, content=file).json() == {"path": "uploads/鸟.docx"}
     assert member.http.put(url, content=b"other").status_code == 409
     assert listing(member, q="鸟")["items"] == [
-        {"path": "uploads/鸟.docx", "passages": 1, "problem": None, "uploaded": True}
+        {"path": "uploads/鸟.docx", "passages": 1, "problem": None, "removable": True}
     ]
     assert member.get(f"{API}/search", q="osprey")["items"][0]["quote"] == "Ospreys nest on pole 17."
     served = member.http.get(f"{API}/file", params={"path": "uploads/鸟.docx"})
@@ -35,8 +35,13 @@ def test_an_upload_is_indexed_served_and_removed_within_its_team(server, member)
 
     assert server.owner.get(f"{API}/search", q="osprey")["items"] == []
     assert server.owner.http.get(f"{API}/file", params={"path": "uploads/鸟.docx"}).status_code == 404
-    assert member.http.delete(url).status_code == 204
+    assert member.http.delete(f"{API}/file?path=uploads/鸟.docx").status_code == 204
     assert member.get(f"{API}/search", q="osprey")["items"] == []
+
+
+def test_a_sample_can_be_removed(member):
+    assert member.http.delete(f"{API}/file?path=spare-parts.txt").status_code == 204
+    assert listing(member, q="spare")["items"] == []
 
 
 def test_unreadable_files_are_listed(member):
@@ -49,7 +54,7 @@ def test_unreadable_files_are_listed(member):
 def test_what_is_refused(server, member):
     auditor = server.user("library-auditor", "auditor", "library")
     assert auditor.http.put(f"{API}/uploads/a.txt", content=b"x").status_code == 403
-    assert auditor.http.delete(f"{API}/uploads/scan.pdf").status_code == 403
+    assert auditor.http.delete(f"{API}/file?path=uploads/scan.pdf").status_code == 403
     assert member.http.put(f"{API}/uploads/a.exe", content=b"x").status_code == 422
     assert (
         member.http.get(f"{API}/file", params={"path": "../../default/documents/spare-parts.txt"}).status_code

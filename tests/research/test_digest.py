@@ -29,7 +29,7 @@ def test_a_digest_is_labelled_and_quotes_its_files_exactly(server, question, fil
     turn = server.chat("research").say(question)
     assert (turn.status, turn.questions) == ("done", [])
     assert label in turn.text and turn.text == turn.result["report"]
-    assert "digest" in turn["degraded"][0]
+    assert label.lower() in turn["degraded"][0]
     assert turn.result["sources"][0]["location"].startswith(file)
     for source in turn.result["sources"]:
         assert source["quote"] in Path(server.home, "teams/default/documents", source["document"]).read_text()

@@ -39,7 +39,10 @@ class Hit:
     def location(self) -> str:
         if self.passage.page:
             return f"{self.source}, page {self.passage.page}"
-        return f"{self.source}, line {self.passage.line}" if self.passage.line else self.source
+        if self.passage.line:
+            return f"{self.source}, line {self.passage.line}"
+        heading = "://" not in self.source and self.passage.heading.rpartition(" / ")[2]
+        return f"{self.source}, {heading}" if heading else self.source
 
 
 def _in_context(source: str, passage: Passage) -> str:

@@ -30,8 +30,9 @@ class Progress(NamedTuple):
 class Library:
     """Methods block; any thread may call them."""
 
-    def __init__(self, root: Path, cache: Path) -> None:
+    def __init__(self, root: Path, cache: Path, *, is_sample: bool = False) -> None:
         self.root = root
+        self.is_sample = is_sample
         self.cache = cache
         self.entries: catalog.Catalog = {}
         self.unread: dict[str, str] = {}  # path -> why; other types of file come last
@@ -176,7 +177,6 @@ def library_for(team_folder: Path, documents: str | None) -> Library:
             if not root.is_dir():
                 raise Problem(f"The documents folder {root} does not exist, or is not a folder.")
             name = hashlib.sha256(f"{FORMAT}:{root}".encode()).hexdigest()[:16]
-            _libraries[team_folder, documents] = Library(
-                root, team_folder.resolve() / "document-index" / name
-            )
+            cache = team_folder.resolve() / "document-index" / name
+            _libraries[team_folder, documents] = Library(root, cache, is_sample=not documents)
         return _libraries[team_folder, documents]

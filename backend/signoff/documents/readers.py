@@ -147,7 +147,7 @@ def read_pdf(data: bytes) -> Reading:
     if scanned and not sections:
         raise Problem("it is a scan with no text; run OCR on it first")
     pages = ", ".join(scanned[:10]) + (" and more" if scanned[10:] else "")
-    return Reading(sections, f"scanned pages have no text: {pages}" if scanned else None)
+    return Reading(sections, f"it has scans with no text, on page {pages}" if scanned else None)
 
 
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"

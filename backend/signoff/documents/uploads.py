@@ -1,10 +1,10 @@
-"""Add files to a library's `uploads` folder and take them out. The team's other files are never touched."""
+"""Add files to a library's `uploads` folder, and take them out. A team's other files are never touched."""
 
 import re
 import tempfile
 from pathlib import Path
 
-from signoff.documents.library import Library
+from signoff.documents.library import SAMPLE, Library
 from signoff.documents.readers import reader_for
 from signoff.errors import Problem, Refused
 
@@ -30,7 +30,7 @@ def save(library: Library, name: str, data: bytes, *, replace: bool = False) -> 
     try:
         reader_for(name)
     except Problem as problem:
-        raise Refused(f"{name} was not added: {problem.message}.") from problem
+        raise Refused(f"The file was not added: {problem.message}.") from problem
     try:
         path.parent.mkdir(exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as hidden:
@@ -46,8 +46,17 @@ def save(library: Library, name: str, data: bytes, *, replace: bool = False) -> 
     return f"{FOLDER}/{name}"
 
 
-def remove(library: Library, name: str) -> None:
+def is_removable(library: Library, path: str) -> bool:
+    """Uploads are, and so are the samples: they must not be cited beside real documents for ever."""
+    folder, _, name = path.rpartition("/")
+    return folder == FOLDER or (not folder and library.is_sample and (SAMPLE / name).is_file())
+
+
+def remove(library: Library, path: str) -> None:
+    if not is_removable(library, path):
+        raise Refused("Only uploads and samples can be removed here.")
     try:
-        _path(library, name).unlink(missing_ok=True)
+        file = _path(library, path.removeprefix(f"{FOLDER}/")) if "/" in path else library.root / path
+        file.unlink(missing_ok=True)
     except OSError as error:
-        raise Problem(f"{name} could not be removed: {error.strerror}.") from error
+        raise Problem(f"{path} could not be removed: {error.strerror}.") from error

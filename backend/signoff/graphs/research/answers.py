@@ -67,8 +67,13 @@ def _digest_of(found: Found, say: Say, degraded: list[str]) -> Update:
     return answered(body, sources, found, say) | {"degraded": found.failures + degraded}
 
 
-async def digest(question: str, degraded: list[str]) -> Update:
-    return _digest_of(await find(question, DIGEST_PASSAGES), language_of(question), degraded)
+async def digest(question: str) -> Update:
+    say = language_of(question)
+    why = say(
+        "No model is in use, so this is a digest of passages and not a written report.",
+        "未使用模型，因此给出的是段落摘录，而不是撰写的报告。",
+    )
+    return _digest_of(await find(question, DIGEST_PASSAGES), say, [why])
 
 
 async def cited_answer(question: str) -> Update:

@@ -19,7 +19,6 @@ from signoff.workflow import Update, history, question_text, reply
 MAX_DIRECTIONS = 8
 PLANNED_DIRECTIONS = 4
 MAX_DIRECTION_CHARS = 500
-NO_MODEL_DIGEST = "No model is in use, so this is a digest of passages and not a written report."
 
 _ONE_QUESTION = re.compile(r"[^?？\n]{1,160}[?？]|(?i:who|what|when|where|which|how|why)\b[^?\n]{1,160}")
 _BROAD = re.compile(
@@ -43,7 +42,7 @@ async def plan(state: State) -> Command[Literal["edit_plan", "supervisor", "fini
     if not task:
         return Command(update=reply("Ask a question, or name a topic to research.", "refused"), goto="finish")
     if not has_model():
-        return Command(update=await digest(task, [NO_MODEL_DIGEST]), goto="finish")
+        return Command(update=await digest(task), goto="finish")
     update: Update = fresh_review(task) | {"findings": None, "attempts": [], "stage": "planned"}
     directions: list[str] = []
     # A follow-up may lean on what came before, so the planner spells it out.

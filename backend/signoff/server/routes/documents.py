@@ -34,7 +34,7 @@ class DocumentItem(BaseModel):
     path: str
     passages: int
     problem: str | None
-    uploaded: bool
+    removable: bool
 
 
 class Indexing(BaseModel):
@@ -70,7 +70,7 @@ def _listing(library: Library, q: str, unread: bool, limit: int, offset: int) ->
             path=name,
             passages=entries[name].passages,
             problem=entries[name].problem,
-            uploaded=name.rpartition("/")[0] == uploads.FOLDER,
+            removable=uploads.is_removable(library, name),
         )
         for name in names[offset : offset + limit]
     ]
@@ -125,11 +125,11 @@ async def upload_document(
     return {"path": path}
 
 
-@router.delete("/uploads/{name}", status_code=204)
-async def remove_upload(caller: Caller, library: TeamLibrary, name: str) -> None:
+@router.delete("/file", status_code=204)
+async def remove_document(caller: Caller, library: TeamLibrary, path: str) -> None:
     caller.require_writer()
-    await in_thread(uploads.remove, library, name)
-    await _record(caller, "document_removed", f"{uploads.FOLDER}/{name}")
+    await in_thread(uploads.remove, library, path)
+    await _record(caller, "document_removed", path)
 
 
 def _to_word(markdown: str) -> bytes:
