@@ -21,7 +21,7 @@ export async function request(url: string | URL, init: RequestInit = {}): Promis
   const sentToken = token.get();
   headers.set("x-api-key", sentToken);
   const response = await fetch(url, { ...init, headers }).catch((error: Error) => {
-    throw init.signal?.aborted ? error : new ApiError(0, error.message);
+    throw init.signal?.aborted ? error : new ApiError(0, "The server cannot be reached.");
   });
   if (response.ok) return response;
   if (response.status === 401 && sentToken === token.get()) {

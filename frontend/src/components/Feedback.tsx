@@ -88,8 +88,16 @@ function Broken({ error }: { error: Error }) {
   );
 }
 
+interface BoundaryProps {
+  children: ReactNode;
+  /** Shown in place of the usual message if the view fails. */
+  fallback?: ReactNode;
+  /** Shows nothing while the view loads. */
+  quiet?: boolean;
+}
+
 /** Waits for a lazy view, and keeps its failure from blanking the rest of the page. */
-export class Boundary extends Component<{ children: ReactNode; fallback?: ReactNode }, { error?: Error }> {
+export class Boundary extends Component<BoundaryProps, { error?: Error }> {
   state: { error?: Error } = {};
 
   static getDerivedStateFromError(error: Error) {
@@ -98,6 +106,6 @@ export class Boundary extends Component<{ children: ReactNode; fallback?: ReactN
 
   render() {
     if (this.state.error) return this.props.fallback ?? <Broken error={this.state.error} />;
-    return <Suspense fallback={<Loading />}>{this.props.children}</Suspense>;
+    return <Suspense fallback={!this.props.quiet && <Loading />}>{this.props.children}</Suspense>;
   }
 }

@@ -1,0 +1,309 @@
+// Generated from the backend's models by `npm run types`. Do not edit.
+
+export interface Signoff {}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Approval".
+ */
+export interface Approval {
+  kind: "approval";
+  question: string;
+  sql: string;
+  risk_level: "low" | "medium" | "high";
+  preview: Preview;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Preview".
+ */
+export interface Preview {
+  rows_changed: number;
+  table: string | null;
+  operation: string | null;
+  columns: string[];
+  before: (unknown[] | null)[];
+  after: (unknown[] | null)[];
+  side_effects: SideEffect[];
+  notes: string[];
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "SideEffect".
+ */
+export interface SideEffect {
+  kind: string;
+  name: string;
+  table?: string | null;
+  rows?: number | null;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "ApprovalRequest".
+ */
+export interface ApprovalRequest {
+  kind: "approval_request";
+  question: string;
+  tool_calls: ToolCall[];
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "ToolCall".
+ */
+export interface ToolCall {
+  name: string;
+  args: {
+    [k: string]: unknown;
+  };
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Choice".
+ */
+export interface Choice {
+  kind: "choice";
+  question: string;
+  /**
+   * @minItems 1
+   */
+  options: [Option, ...Option[]];
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Option".
+ */
+export interface Option {
+  value: string;
+  label: string;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "CodeEdit".
+ */
+export interface CodeEdit {
+  kind: "code_edit";
+  question: string;
+  initial_code: string;
+  language: string;
+  instruction: string;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Decision".
+ */
+export interface Decision {
+  approved: boolean;
+  comment?: string | null;
+  edited?: {
+    [k: string]: unknown;
+  } | null;
+  request_id?: string | null;
+}
+/**
+ * What every question carries once it is asked.
+ *
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Envelope".
+ */
+export interface Envelope {
+  request_id: string;
+  trace_id: string;
+  expected_format: {
+    [k: string]: unknown;
+  };
+  expires_at: string;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Event".
+ */
+export interface Event {
+  seq: number;
+  at: string;
+  team: string;
+  trace_id: string | null;
+  type: string;
+  actor: string | null;
+  data: {
+    [k: string]: unknown;
+  };
+  hash: string;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Input".
+ */
+export interface Input {
+  kind: "input";
+  question: string;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Me".
+ */
+export interface Me {
+  name: string;
+  team: string;
+  role: "owner" | "requester" | "approver" | "auditor";
+  model: string | null;
+  graphs: string[];
+  version: string;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "MultiFieldRequest".
+ */
+export interface MultiFieldRequest {
+  kind: "multi_field_request";
+  question: string;
+  context: unknown;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "RequestItem".
+ */
+export interface RequestItem {
+  request_id: string;
+  thread_id: string | null;
+  thread_title: string | null;
+  interrupt_id: string | null;
+  graph_id: string | null;
+  trace_id: string;
+  kind: string;
+  status:
+    | "open"
+    | "answered"
+    | "approved"
+    | "rejected"
+    | "edited"
+    | "expired"
+    | "withdrawn"
+    | "done"
+    | "failed"
+    | "stale"
+    | "unknown";
+  question: string;
+  value: {
+    [k: string]: unknown;
+  };
+  version: string;
+  requested_by: string;
+  created_at: string;
+  expires_at: string | null;
+  decided_by: string | null;
+  decided_at: string | null;
+  comment: string | null;
+  outcome: {
+    [k: string]: unknown;
+  } | null;
+  may_answer: boolean;
+  why_not: string | null;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "RequestSummary".
+ */
+export interface RequestSummary {
+  open: number;
+  unknown: number;
+  revision: number;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "RequestViewport".
+ */
+export interface RequestViewport {
+  kind: "request_viewport";
+  question: string;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "SwitchingOrder".
+ */
+export interface SwitchingOrder {
+  kind: "switching_order";
+  question: string;
+  steps: {
+    [k: string]: unknown;
+  }[];
+  lost_load_mw: number;
+  checks: unknown[];
+  not_checked: unknown[];
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "TextEdit".
+ */
+export interface TextEdit {
+  kind: "text_edit";
+  question: string;
+  initial_text: string;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "ThreadItem".
+ */
+export interface ThreadItem {
+  thread_id: string;
+  graph_id: string | null;
+  title: string | null;
+  created_at: string;
+  updated_at: string;
+  open_requests: number;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Trace".
+ */
+export interface Trace {
+  events: Event[];
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "TraceItem".
+ */
+export interface TraceItem {
+  trace_id: string;
+  thread_id: string | null;
+  graph_id: string | null;
+  user: string;
+  query: string;
+  status: string | null;
+  tokens: number;
+  started_at: string;
+  finished_at: string | null;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "TurnResult".
+ */
+export interface TurnResult {
+  result: {
+    [k: string]: unknown;
+  };
+  degraded: string[];
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "ValidationError".
+ */
+export interface ValidationError {
+  kind: "validation_error";
+  question: string;
+  error: string;
+  received: unknown;
+  original: {
+    [k: string]: unknown;
+  };
+  [k: string]: unknown;
+}

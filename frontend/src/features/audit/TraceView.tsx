@@ -1,0 +1,176 @@
+import {
+  ArrowLeft,
+  Bot,
+  ChevronLeft,
+  ChevronRight,
+  CircleAlert,
+  CircleDot,
+  Cpu,
+  type LucideIcon,
+  MessageCircleQuestion,
+  MessageSquare,
+  Signature,
+  Split,
+  Wrench,
+  Zap,
+} from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import { useLive } from "../../api/queries";
+import type { Event, Trace } from "../../api/types.gen";
+import { IconButton } from "../../components/Button";
+import { cellText } from "../../components/csv";
+import { ErrorBanner, Loading } from "../../components/Feedback";
+import { Fields } from "../../components/Fields";
+import { Page } from "../../components/Page";
+import { Status } from "../../components/Status";
+import { humanize, useLanguage } from "../../i18n";
+import { formatMilliseconds, formatSpan } from "../../i18n/time";
+import { Export } from "./Export";
+import { useText } from "./text";
+
+const ICONS: Record<string, LucideIcon> = {
+  query: MessageSquare,
+  route: Split,
+  model_call: Cpu,
+  tool_start: Wrench,
+  tool_end: Wrench,
+  tool_error: CircleAlert,
+  question: MessageCircleQuestion,
+  invalid_answer: CircleAlert,
+  decision: Signature,
+  effect_start: Zap,
+  effect: Zap,
+  answer: Bot,
+  run_error: CircleAlert,
+};
+const TELLING = [
+  "text",
+  "question",
+  "name",
+  "route",
+  "role",
+  "error",
+  "message",
+  "comment",
+  "reason",
+  "result",
+];
+
+/** The few words that tell an event from others of its type. */
+function gist({ data }: Event): string {
+  const told = TELLING.map((key) => data[key]).find(Boolean);
+  return (Array.isArray(told) ? told.join(", ") : cellText(told)).slice(0, 200);
+}
+
+function useElapsed(first: Event | undefined) {
+  const language = useLanguage();
+  return ({ at }: Event) => {
+    const ms = Date.parse(at) - Date.parse(first?.at ?? at);
+    return ms < 120_000 ? formatMilliseconds(ms) : formatSpan(ms / 1000, language);
+  };
+}
+
+function Replay({ events }: { events: Event[] }) {
+  const t = useText();
+  const language = useLanguage();
+  const elapsed = useElapsed(events[0]);
+  const [at, setAt] = useState(0);
+  const event = events[at] as Event;
+  const name = ({ type }: Event) => t.types[type] ?? humanize(type);
+  return (
+    <div className="replay">
+      <ol className="plain-list timeline" aria-label={t.events}>
+        {events.map((item, index) => {
+          const Icon = ICONS[item.type] ?? CircleDot;
+          const { status, total_tokens, ms } = item.data;
+          const cost = [
+            typeof total_tokens === "number" && t.tokenCount(total_tokens),
+            typeof ms === "number" && formatMilliseconds(ms),
+          ];
+          return (
+            <li key={item.seq}>
+              <button
+                type="button"
+                aria-current={index === at ? "step" : undefined}
+                onClick={() => setAt(index)}
+              >
+                <Icon />
+                <span className="row">
+                  <strong>{name(item)}</strong>
+                  {typeof status === "string" && <Status status={status} />}
+                  <span className="push muted">+{elapsed(item)}</span>
+                </span>
+                <span className="truncate muted">
+                  {[item.actor, gist(item), ...cost].filter(Boolean).join(" · ")}
+                </span>
+              </button>
+            </li>
+          );
+        })}
+      </ol>
+      <section className="card stack event" aria-label={t.step(at + 1, events.length)}>
+        <div className="row">
+          <h2>{name(event)}</h2>
+          <div className="pager push">
+            <IconButton
+              small
+              icon={ChevronLeft}
+              label={t.previous}
+              disabled={at === 0}
+              onClick={() => setAt(at - 1)}
+            />
+            <span role="status">{t.step(at + 1, events.length)}</span>
+            <IconButton
+              small
+              icon={ChevronRight}
+              label={t.next}
+              disabled={at === events.length - 1}
+              onClick={() => setAt(at + 1)}
+            />
+          </div>
+        </div>
+        <Fields
+          value={Object.fromEntries(Object.entries(event.data).filter(([, value]) => value !== null))}
+        />
+        <p className="muted small verbatim">
+          {[event.actor, new Date(event.at).toLocaleString(language), t.record(event.seq)]
+            .filter(Boolean)
+            .join(" · ")}{" "}
+          · <code title={event.hash}>{event.hash.slice(0, 12)}</code>
+        </p>
+      </section>
+    </div>
+  );
+}
+
+export function TraceView({ traceId }: { traceId: string }) {
+  const t = useText();
+  const { data, error, refetch } = useLive<Trace>(`/api/audit/${encodeURIComponent(traceId)}`);
+  const events = data?.events ?? [];
+  const [first, last] = [events[0], events.at(-1)];
+  const elapsed = useElapsed(first);
+  const tokens = events.reduce((sum, { data }) => sum + Number(data.total_tokens ?? 0), 0);
+  const actions = (
+    <>
+      <Link href="/audit" className="button quiet">
+        <ArrowLeft />
+        {t.all}
+      </Link>
+      {Boolean(first?.data.thread_id) && (
+        <Link href={`/threads/${first?.data.thread_id}`} className="button">
+          <MessageSquare />
+          {t.openChat}
+        </Link>
+      )}
+      <Export params={{ trace_id: traceId }} />
+    </>
+  );
+  const facts = [traceId, last && elapsed(last), last && t.tokenCount(tokens)];
+  return (
+    <Page title={t.trace} summary={facts.filter(Boolean).join(" · ")} actions={actions}>
+      {error && <ErrorBanner error={error} retry={refetch} />}
+      {data ? <Replay events={events} /> : !error && <Loading />}
+    </Page>
+  );
+}

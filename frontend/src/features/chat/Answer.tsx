@@ -1,0 +1,85 @@
+import { useQuery } from "@tanstack/react-query";
+import { Suspense, useEffect, useRef, useState } from "react";
+import { getJson } from "../../api/http";
+import type { TurnEnd } from "../../api/messages";
+import type { TurnResult } from "../../api/types.gen";
+import { Banner, Boundary, ErrorBanner } from "../../components/Feedback";
+import { isRecord } from "../../components/Fields";
+import { Markdown } from "../../components/Markdown";
+import type { Result } from "../feature";
+import { resultViews } from "../registry";
+import { useText } from "./text";
+
+/** The views that fit a result, or else those that fit its specialists' parts. */
+function viewsOf(result: Result) {
+  const fitting = (part: Result) =>
+    resultViews.filter((view) => view.matches(part)).map((view) => ({ ...view, part }));
+  const own = fitting(result);
+  return own.length || !isRecord(result.parts)
+    ? own
+    : Object.values(result.parts).filter(isRecord).flatMap(fitting);
+}
+
+/** Whether the element has come near the screen, so that a long chat fetches only the results being read. */
+function useNear(atOnce: boolean) {
+  const element = useRef<HTMLDivElement>(null);
+  const [near, setNear] = useState(atOnce);
+  useEffect(() => {
+    if (near || !element.current) return;
+    const observer = new IntersectionObserver(
+      (entries) => entries.some((entry) => entry.isIntersecting) && setNear(true),
+      {
+        root: element.current.closest(".transcript"),
+        rootMargin: "600px",
+      },
+    );
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [near]);
+  return [element, near] as const;
+}
+
+/** The message that ends a turn, with its result drawn by whichever features know its shape. */
+export function Answer({ text, end, last }: { text: string; end: TurnEnd; last: boolean }) {
+  const t = useText();
+  const [element, near] = useNear(last);
+  const { data, error, refetch } = useQuery({
+    queryKey: ["result", end.trace_id],
+    queryFn: () => getJson<TurnResult>(`/api/results/${encodeURIComponent(end.trace_id)}`),
+    enabled: near,
+    staleTime: Number.POSITIVE_INFINITY,
+  });
+  const views = data ? viewsOf(data.result) : [];
+  const prose = views.find((view) => view.replacesText);
+  const plain = <Markdown text={text} />;
+  const shared = { text, traceId: end.trace_id };
+  return (
+    <div ref={element} className="stack">
+      {end.degraded?.length > 0 && (
+        <Banner tone="warn" title={t.degraded}>
+          {end.degraded.map((reason) => (
+            <p key={reason}>{reason}</p>
+          ))}
+        </Banner>
+      )}
+      {prose ? (
+        <Boundary fallback={plain}>
+          <Suspense fallback={plain}>
+            <prose.view result={prose.part} {...shared} />
+          </Suspense>
+        </Boundary>
+      ) : (
+        plain
+      )}
+      {views.map(
+        ({ view: View, part, replacesText }, index) =>
+          !replacesText && (
+            <Boundary key={index}>
+              <View result={part} {...shared} />
+            </Boundary>
+          ),
+      )}
+      {error && <ErrorBanner error={error} retry={refetch} />}
+    </div>
+  );
+}

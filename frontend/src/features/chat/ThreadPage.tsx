@@ -1,0 +1,104 @@
+import { History, MessageSquareOff, Workflow, X } from "lucide-react";
+import { lazy, useState } from "react";
+import { ApiError } from "../../api/http";
+import { textOf } from "../../api/messages";
+import { isUnreachable, useMe } from "../../api/queries";
+import { IconButton } from "../../components/Button";
+import { Badge, Boundary, Empty, ErrorBanner, Loading } from "../../components/Feedback";
+import { useCommonText } from "../../components/text";
+import { useGraphInfo } from "../graphInfo";
+import { Branches } from "./Branches";
+import { Composer } from "./Composer";
+import { ThreadActions } from "./ThreadActions";
+import { Transcript } from "./Transcript";
+import { useText } from "./text";
+import { useConversation } from "./useConversation";
+
+const GraphView = lazy(() => import("./GraphView"));
+const Checkpoints = lazy(() => import("./Checkpoints"));
+
+const TITLE_LENGTH = 120;
+
+export function ThreadPage({ threadId }: { threadId: string }) {
+  const t = useText();
+  const common = useCommonText();
+  const me = useMe();
+  const [conversation, state] = useConversation(threadId);
+  const [panel, setPanel] = useState<"drawing" | "history">();
+  const { head, latest, viewed, error, running } = state;
+  const graphId = conversation.graphId ?? "";
+  const graph = useGraphInfo()(graphId);
+  const checkpoint = viewed ?? latest;
+
+  if (error instanceof ApiError && [404, 422].includes(error.status)) {
+    return (
+      <Empty icon={MessageSquareOff} title={t.notFound}>
+        {t.notFoundNote}
+      </Empty>
+    );
+  }
+  const failure = error && !isUnreachable(error) && (
+    <ErrorBanner error={error} retry={() => conversation.sync()} />
+  );
+  if (!checkpoint) return <div className="column">{failure || <Loading />}</div>;
+
+  const first = checkpoint.messages.find(({ type }) => type === "human");
+  const title = head?.title || (first ? textOf(first).slice(0, TITLE_LENGTH) : t.untitled);
+  const open = state.requests.filter(({ status, kind }) => status === "open" && kind !== "review").length;
+  const toggle = (name: typeof panel) => ({
+    "aria-pressed": panel === name,
+    onClick: () => setPanel(panel === name ? undefined : name),
+  });
+  return (
+    <div className="thread">
+      <div className="thread-head no-print">
+        <h1 className="truncate">{title}</h1>
+        {graphId && (
+          <Badge>
+            <graph.icon />
+            {graph.title}
+          </Badge>
+        )}
+        <div className="thread-tools">
+          <IconButton icon={Workflow} label={t.drawing} disabled={!graphId} {...toggle("drawing")} />
+          <IconButton icon={History} label={t.history} {...toggle("history")} />
+          {me.role !== "auditor" && <ThreadActions conversation={conversation} title={title} />}
+        </div>
+      </div>
+      <div className="thread-body">
+        <div className="thread-chat">
+          <Transcript conversation={conversation} state={state} checkpoint={checkpoint} />
+          <div className="column thread-foot no-print">
+            {failure}
+            <Branches conversation={conversation} state={state} />
+            {graphId && (
+              <Composer
+                graphId={graphId}
+                onSend={(text) => conversation.send(text)}
+                onStop={running ? () => conversation.stop() : undefined}
+                openQuestions={running ? open : open || latest?.interrupts.length}
+              />
+            )}
+          </div>
+        </div>
+        {panel && (
+          <section className="panel no-print" aria-label={t[panel]}>
+            <div className="panel-head">
+              <h2>{t[panel]}</h2>
+              <IconButton small icon={X} label={common.close} onClick={() => setPanel(undefined)} />
+            </div>
+            <div className="panel-body" tabIndex={0}>
+              <Boundary key={panel}>
+                {panel === "drawing" ? (
+                  <GraphView graphId={graphId} state={state} />
+                ) : (
+                  <Checkpoints conversation={conversation} state={state} />
+                )}
+              </Boundary>
+            </div>
+          </section>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,150 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useCallback, useMemo, useState } from "react";
+import { flushSync } from "react-dom";
+import type { Conversation, ConversationState } from "../../api/conversation";
+import { getJson } from "../../api/http";
+import { textOf, turnEnd } from "../../api/messages";
+import { type Page, useMe } from "../../api/queries";
+import { type Checkpoint, findTurnStart } from "../../api/threads";
+import type { TraceItem } from "../../api/types.gen";
+import { Button } from "../../components/Button";
+import { Json } from "../../components/Code";
+import { Banner, ErrorBanner } from "../../components/Feedback";
+import { useCommonText } from "../../components/text";
+import { QuestionCard } from "../questions/QuestionCard";
+import { Activity } from "./Activity";
+import { entriesOf } from "./entries";
+import { MessageView } from "./MessageView";
+import { useText } from "./text";
+import { useFollowEnd } from "./useFollowEnd";
+
+const AT_FIRST = 30;
+const AT_A_TIME = 50;
+
+interface TranscriptProps {
+  conversation: Conversation;
+  state: ConversationState;
+  checkpoint: Checkpoint;
+}
+
+function useRedo(conversation: Conversation) {
+  const t = useText();
+  return useCallback(
+    async (messageId: string, text?: string) => {
+      const { viewed, latest } = conversation.store.get();
+      const messages = (viewed ?? latest)?.messages ?? [];
+      const chosen = messages.findIndex(({ id }) => id === messageId);
+      const at = messages.findLastIndex(({ type }, index) => type === "human" && index <= chosen);
+      const said = messages[at];
+      const traceId = turnEnd(messages.slice(at).find(turnEnd))?.trace_id;
+      const start = said && (await findTurnStart(conversation.threadId, messages.slice(0, at), traceId));
+      if (!said || !start) throw new Error(t.pruned);
+      await conversation.send(text ?? textOf(said), start);
+    },
+    [conversation, t],
+  );
+}
+
+/** A turn that has neither an answer nor a question, with the way on. */
+function Halted({ conversation, error }: { conversation: Conversation; error?: string }) {
+  const t = useText();
+  const common = useCommonText();
+  const proceeding = useMutation({ mutationFn: () => conversation.proceed() });
+  const action = useMe().role !== "auditor" && (
+    <Button small busy={proceeding.isPending} onClick={() => proceeding.mutate()}>
+      {error ? common.tryAgain : t.proceed}
+    </Button>
+  );
+  return (
+    <>
+      <Banner tone={error ? "danger" : "neutral"} title={error && t.runFailed} action={action}>
+        {error ?? t.unfinished}
+      </Banner>
+      {proceeding.error && <ErrorBanner error={proceeding.error} />}
+    </>
+  );
+}
+
+export function Transcript({ conversation, state, checkpoint }: TranscriptProps) {
+  const t = useText();
+  const me = useMe();
+  const { requests, progress, running, viewed } = state;
+  const redo = useRedo(conversation);
+  const withdrawn = requests.filter(({ status }) => status === "withdrawn").length;
+  const turns = useQuery({
+    queryKey: ["turns", conversation.threadId, withdrawn],
+    queryFn: () => getJson<Page<TraceItem>>("/api/audit", { thread_id: conversation.threadId, limit: 200 }),
+    enabled: withdrawn > 0,
+  }).data?.items;
+
+  const [firstShown, setFirstShown] = useState(Math.max(0, checkpoint.messages.length - AT_FIRST));
+  const hidden = Math.min(firstShown, Math.max(0, checkpoint.messages.length - AT_FIRST));
+  const messages = useMemo(() => {
+    const stored = checkpoint.messages.slice(hidden);
+    const streaming = viewed
+      ? []
+      : progress.messages.filter(({ id }) => !stored.some((message) => message.id === id));
+    return [...stored, ...streaming];
+  }, [checkpoint, hidden, progress.messages, viewed]);
+  const entries = entriesOf({
+    messages,
+    checkpoint,
+    requests,
+    turns: turns?.toReversed() ?? [],
+    current: !viewed,
+  });
+
+  const scroller = useFollowEnd(`${viewed?.id} ${messages.findLast(({ type }) => type === "human")?.id}`);
+  const showEarlier = () => {
+    const box = scroller.current as HTMLElement;
+    const fromEnd = box.scrollHeight - box.scrollTop;
+    flushSync(() => setFirstShown(Math.max(0, hidden - AT_A_TIME)));
+    box.scrollTop = box.scrollHeight - fromEnd;
+  };
+
+  const idle = !running && !viewed && state.head?.status !== "busy";
+  const error = progress.error ?? checkpoint.error;
+  const halted = idle && (error || (checkpoint.next.length > 0 && checkpoint.interrupts.length === 0));
+  const { messages: _, ...rest } = checkpoint.values;
+  return (
+    <div ref={scroller} className="transcript">
+      <section className="column" aria-label={t.conversation}>
+        {hidden > 0 && (
+          <Button small className="earlier" onClick={showEarlier}>
+            {t.earlier(hidden)}
+          </Button>
+        )}
+        {entries.map((entry) => {
+          if ("activity" in entry)
+            return !viewed && <Activity key="activity" progress={progress} running={running} />;
+          if ("asked" in entry) {
+            const { asked } = entry;
+            return (
+              <QuestionCard
+                key={asked.id}
+                asked={asked}
+                onAnswer={(value) => conversation.answer(asked.id, value)}
+              />
+            );
+          }
+          const { message } = entry;
+          return (
+            <MessageView
+              key={message.id}
+              message={message}
+              last={message === messages.at(-1)}
+              onRedo={running || me.role === "auditor" ? undefined : redo}
+            />
+          );
+        })}
+        {halted && <Halted conversation={conversation} error={error} />}
+        {(viewed || messages.length === 0) && Object.keys(rest).length > 0 && (
+          <details className="tool-message" open={messages.length === 0}>
+            <summary>{t.state}</summary>
+            <Json value={rest} />
+          </details>
+        )}
+      </section>
+    </div>
+  );
+}

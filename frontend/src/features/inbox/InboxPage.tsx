@@ -1,0 +1,156 @@
+import { CheckCheck, MousePointerClick, SearchX } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import { isUnreachable, type Page, useLive, useMe, useSummary } from "../../api/queries";
+import type { RequestItem } from "../../api/types.gen";
+import { Button } from "../../components/Button";
+import { Banner, Empty, ErrorBanner, Loading } from "../../components/Feedback";
+import { Filter } from "../../components/inputs";
+import { Pager } from "../../components/Pager";
+import { Status, useStatusName } from "../../components/Status";
+import { useGraphInfo } from "../graphInfo";
+import { useKind } from "../questions/QuestionCard";
+import { TimeLeft } from "../questions/TimeLeft";
+import { dialogs } from "../registry";
+import { RequestDetail } from "./RequestDetail";
+import { useText } from "./text";
+import "./inbox.css";
+
+const PAGE = 50;
+const WAITING = "open,unknown";
+
+function RequestRow({ request, chosen }: { request: RequestItem; chosen: boolean }) {
+  const { title, icon: Icon } = useKind()(request.kind);
+  return (
+    <li>
+      <Link
+        href={`/inbox/${request.request_id}`}
+        className="request-row"
+        aria-current={chosen ? "page" : undefined}
+      >
+        <span className="row">
+          <span className="question-kind">
+            <Icon />
+            {title}
+          </span>
+          <span className="push">
+            {request.status !== "open" ? (
+              <Status status={request.status} />
+            ) : (
+              request.expires_at && <TimeLeft until={request.expires_at} />
+            )}
+          </span>
+        </span>
+        <strong className="truncate">{request.question}</strong>
+        <span className="truncate muted small">
+          {[request.requested_by, request.thread_title].filter(Boolean).join(" · ")}
+        </span>
+      </Link>
+    </li>
+  );
+}
+
+export default function InboxPage({ id }: { id?: string }) {
+  const t = useText();
+  const me = useMe();
+  const [kindOf, graphInfo, statusName] = [useKind(), useGraphInfo(), useStatusName()];
+  const [query, setQuery] = useState({ status: WAITING, kind: "", graph_id: "", offset: 0 });
+  const { data, error, refetch } = useLive<Page<RequestItem>>("/api/requests", { ...query, limit: PAGE });
+  const unknown = useSummary().data?.unknown ?? 0;
+  const filter = (name: "status" | "kind" | "graph_id") => ({
+    value: query[name],
+    onChange: (value: string) => setQuery({ ...query, [name]: value, offset: 0 }),
+  });
+  const closed = ["rejected", "answered", "expired", "withdrawn"].map(
+    (status) => [status, statusName(status)] as const,
+  );
+  const unfiltered = query.status === WAITING && !query.kind && !query.graph_id;
+
+  return (
+    <div className={`inbox ${id ? "has-detail" : ""}`}>
+      <div className="request-list">
+        <div className="stack">
+          <h1>{t.inbox}</h1>
+          <div className="filters">
+            <Filter
+              label={t.status}
+              {...filter("status")}
+              options={[
+                [WAITING, t.waiting],
+                ["unknown", t.unknown],
+                ["approved", t.signed],
+                ...closed,
+                ["", t.all],
+              ]}
+            />
+            <Filter
+              label={t.kind}
+              {...filter("kind")}
+              options={[
+                ["", t.anyKind],
+                ...[...dialogs.keys()].map((kind) => [kind, kindOf(kind).title] as const),
+              ]}
+            />
+            <Filter
+              label={t.graph}
+              {...filter("graph_id")}
+              options={[
+                ["", t.anyGraph],
+                ...me.graphs.map((graph) => [graph, graphInfo(graph).title] as const),
+              ]}
+            />
+          </div>
+          {unknown > 0 && query.status !== "unknown" && (
+            <Banner
+              tone="warn"
+              action={
+                <Button small onClick={() => filter("status").onChange("unknown")}>
+                  {t.show}
+                </Button>
+              }
+            >
+              {t.unsettled(unknown)}
+            </Banner>
+          )}
+          {error && !isUnreachable(error) && <ErrorBanner error={error} retry={refetch} />}
+        </div>
+        <div className="request-rows" key={query.offset}>
+          {!data && !error && <Loading />}
+          {data?.total === 0 &&
+            (unfiltered ? (
+              <Empty icon={CheckCheck} title={t.clear}>
+                {t.clearNote}
+              </Empty>
+            ) : (
+              <Empty icon={SearchX} title={t.noMatch} />
+            ))}
+          <ul className="plain-list" aria-label={t.requests}>
+            {data?.items.map((request) => (
+              <RequestRow key={request.request_id} request={request} chosen={request.request_id === id} />
+            ))}
+          </ul>
+        </div>
+        <Pager
+          offset={query.offset}
+          size={PAGE}
+          total={data?.total ?? 0}
+          onChange={(offset) => setQuery({ ...query, offset })}
+        />
+      </div>
+      <div className="request-pane">
+        {id && (
+          <RequestDetail
+            key={id}
+            id={id}
+            waiting={data?.items.filter(({ may_answer }) => may_answer) ?? []}
+          />
+        )}
+        {!id && Boolean(data?.total) && (
+          <Empty icon={MousePointerClick} title={t.choose}>
+            {t.chooseNote}
+          </Empty>
+        )}
+      </div>
+    </div>
+  );
+}

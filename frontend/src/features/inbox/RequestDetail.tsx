@@ -1,0 +1,69 @@
+import { ArrowLeft, ArrowRight, MessageSquare, ScrollText } from "lucide-react";
+import { Link } from "wouter";
+import { refreshLive, useLive } from "../../api/queries";
+import { answerElsewhere } from "../../api/runs";
+import type { RequestItem } from "../../api/types.gen";
+import { ErrorBanner, Loading } from "../../components/Feedback";
+import { useLanguage } from "../../i18n";
+import { formatMoment } from "../../i18n/time";
+import { fromRequest } from "../questions/asked";
+import { QuestionCard } from "../questions/QuestionCard";
+import { useText } from "./text";
+
+export function RequestDetail({ id, waiting }: { id: string; waiting: RequestItem[] }) {
+  const t = useText();
+  const language = useLanguage();
+  const { data: request, error, refetch } = useLive<RequestItem>(`/api/requests/${encodeURIComponent(id)}`);
+  const back = (
+    <Link href="/inbox" className="button quiet compact back">
+      <ArrowLeft />
+      {t.back}
+    </Link>
+  );
+  if (!request)
+    return (
+      <div className="request-detail">
+        {back}
+        {error ? <ErrorBanner error={error} retry={refetch} /> : <Loading />}
+      </div>
+    );
+
+  const { thread_id, graph_id, interrupt_id } = request;
+  const answer = (value: unknown) =>
+    answerElsewhere(String(thread_id), String(graph_id), { [String(interrupt_id)]: value }).finally(
+      refreshLive,
+    );
+  // What an edit or a stale preview led to comes before anything else.
+  const others = waiting.filter(({ request_id }) => request_id !== id);
+  const next = others.find((other) => other.thread_id === thread_id) ?? others[0];
+  return (
+    <div className="request-detail">
+      {back}
+      <div className="row">
+        <div className="request-origin">
+          <h2 className="truncate">{request.thread_title ?? graph_id}</h2>
+          <p className="muted small">
+            {[graph_id, request.requested_by, formatMoment(request.created_at, language)].join(" · ")}
+          </p>
+        </div>
+        {thread_id && (
+          <Link href={`/threads/${thread_id}`} className="button compact">
+            <MessageSquare />
+            {t.openChat}
+          </Link>
+        )}
+        <Link href={`/audit/${request.trace_id}`} className="button compact">
+          <ScrollText />
+          {t.trace}
+        </Link>
+      </div>
+      <QuestionCard pinned asked={fromRequest(request)} onAnswer={answer} />
+      {next && request.status !== "open" && request.status !== "unknown" && (
+        <Link href={`/inbox/${next.request_id}`} className="button push">
+          {t.next}
+          <ArrowRight />
+        </Link>
+      )}
+    </div>
+  );
+}

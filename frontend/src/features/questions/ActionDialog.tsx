@@ -1,0 +1,155 @@
+import { useId, useState } from "react";
+import type { ApprovalRequest, ToolCall } from "../../api/types.gen";
+import { Fields, isRecord } from "../../components/Fields";
+import { AnswerForm, DecisionFooter } from "../../components/Footers";
+import { useCommonText } from "../../components/text";
+import type { DialogProps } from "../feature";
+import { SchemaField } from "./SchemaField";
+import { type Schema, schemaOf } from "./schema";
+import { useText } from "./text";
+
+type Arguments = Record<string, unknown>;
+type Verdict = "approve" | "edit" | "reject";
+
+/** LangChain's human-in-the-loop payload, which Signoff's approvals carry too. */
+export interface Reviewable {
+  action_requests?: (ToolCall & { description?: string })[];
+  review_configs?: { action_name: string; allowed_decisions: Verdict[]; args_schema?: Schema }[];
+}
+
+function Call({ call }: { call: ToolCall }) {
+  return (
+    <div className="call">
+      <code>{call.name}</code>
+      <Fields value={call.args} />
+    </div>
+  );
+}
+
+function ArgumentsForm(props: {
+  call: ToolCall;
+  schema?: Schema;
+  value: Arguments;
+  onChange(value: Arguments): void;
+}) {
+  const schema = props.schema ?? schemaOf(props.call.args);
+  return (
+    <SchemaField
+      top
+      required
+      schema={schema}
+      root={schema}
+      label={props.call.name}
+      value={props.value}
+      onChange={(value) => props.onChange(value as Arguments)}
+    />
+  );
+}
+
+export const refusedEdit = (received: unknown) =>
+  isRecord(received) && isRecord(received.edited) ? received.edited : undefined;
+
+/** A decision on an action, whose arguments can be edited. */
+export function ActionDialog(props: DialogProps<Partial<Pick<ApprovalRequest, "tool_calls">> & Reviewable>) {
+  const { tool_calls, action_requests, review_configs } = props.question;
+  const action = action_requests?.[0];
+  const [draft, setDraft] = useState(refusedEdit(props.received));
+  const changed = JSON.stringify(draft) !== JSON.stringify(action?.args);
+  const editing = action && {
+    active: Boolean(draft),
+    setActive: (active: boolean) => setDraft(active ? action.args : undefined),
+    edited: changed ? draft : undefined,
+  };
+  return (
+    <div className="stack">
+      {action && draft && !props.readOnly ? (
+        <ArgumentsForm
+          call={action}
+          schema={review_configs?.[0]?.args_schema}
+          value={draft}
+          onChange={setDraft}
+        />
+      ) : (
+        (tool_calls ?? action_requests ?? []).map((call, index) => <Call key={index} call={call} />)
+      )}
+      <DecisionFooter {...props} editing={editing} />
+    </div>
+  );
+}
+
+interface Review {
+  type?: Verdict;
+  args: Arguments;
+  message: string;
+}
+
+/** HumanInTheLoopMiddleware asks about several tool calls at once, and takes one decision for each. */
+export function MiddlewareDialog(props: DialogProps<Reviewable>) {
+  const t = useText();
+  const common = useCommonText();
+  const id = useId();
+  const { action_requests: calls = [], review_configs: configs } = props.question;
+  const [reviews, setReviews] = useState<Review[]>(calls.map(({ args }) => ({ args, message: "" })));
+  const decisions = reviews.map(({ type, args, message }, index) => ({
+    type,
+    ...(type === "edit" && { edited_action: { name: calls[index]?.name, args } }),
+    ...(type === "reject" && message && { message }),
+  }));
+  return (
+    <AnswerForm
+      {...props}
+      ready={reviews.every(({ type }) => type)}
+      onSubmit={() => props.answer({ decisions })}
+    >
+      {calls.map((call, index) => {
+        const review = reviews[index] as Review;
+        const config = configs?.find(({ action_name }) => action_name === call.name);
+        const allowed = (["approve", "edit", "reject"] as const).filter(
+          (type) => config?.allowed_decisions.includes(type) ?? true,
+        );
+        const change = (part: Partial<Review>) => setReviews(reviews.with(index, { ...review, ...part }));
+        return (
+          <fieldset
+            key={index}
+            className="stack"
+            aria-label={t.decision(call.name)}
+            disabled={props.readOnly}
+          >
+            {call.description && <p className="verbatim">{call.description}</p>}
+            {review.type === "edit" ? (
+              <ArgumentsForm
+                call={call}
+                schema={config?.args_schema}
+                value={review.args}
+                onChange={(args) => change({ args })}
+              />
+            ) : (
+              <Call call={call} />
+            )}
+            <div className="options">
+              {allowed.map((type) => (
+                <label key={type} className="option">
+                  <input
+                    type="radio"
+                    name={id + index}
+                    checked={review.type === type}
+                    onChange={() => change({ type })}
+                  />
+                  {common[type]}
+                </label>
+              ))}
+            </div>
+            {review.type === "reject" && (
+              <input
+                aria-label={common.comment}
+                placeholder={common.comment}
+                value={review.message}
+                onChange={({ target }) => change({ message: target.value })}
+              />
+            )}
+          </fieldset>
+        );
+      })}
+    </AnswerForm>
+  );
+}

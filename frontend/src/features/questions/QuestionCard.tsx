@@ -1,0 +1,182 @@
+import { useMutation } from "@tanstack/react-query";
+import { ChevronUp, Maximize2, MessageCircleQuestion, Minimize2, X } from "lucide-react";
+import { useEffect, useId, useRef, useState } from "react";
+import { useMe } from "../../api/queries";
+import type { RequestItem } from "../../api/types.gen";
+import { Button, CopyButton, IconButton } from "../../components/Button";
+import { reveal } from "../../components/Code";
+import { Banner, Boundary, ErrorBanner } from "../../components/Feedback";
+import { Status } from "../../components/Status";
+import { useLanguage } from "../../i18n";
+import { formatMoment } from "../../i18n/time";
+import type { DialogProps } from "../feature";
+import { dialogs } from "../registry";
+import type { Asked } from "./asked";
+import { FallbackDialog } from "./FallbackDialog";
+import { Settle } from "./followUps";
+import { TimeLeft } from "./TimeLeft";
+import { useText } from "./text";
+import "./questions.css";
+
+export function useKind() {
+  const t = useText();
+  const language = useLanguage();
+  return (kind: unknown) => {
+    const dialog = dialogs.get(String(kind));
+    return {
+      title: dialog?.title[language] ?? t.question,
+      icon: dialog?.icon ?? MessageCircleQuestion,
+      view: dialog?.view ?? FallbackDialog,
+    };
+  };
+}
+
+/** Who closed a request, when, and what came of it. */
+function Receipt({ request }: { request: RequestItem }) {
+  const t = useText();
+  const language = useLanguage();
+  const { status, decided_by, decided_at, comment, outcome } = request;
+  const who =
+    status === "expired" ? t.nobodyAnswered : decided_by && (t.decidedBy[status] ?? t.approvedBy)(decided_by);
+  const parts = [
+    who,
+    decided_at && formatMoment(decided_at, language),
+    comment && `“${comment}”`,
+    outcome?.message,
+  ];
+  return (
+    <p className="muted small verbatim" role="status">
+      {parts.filter(Boolean).join(" · ")}
+    </p>
+  );
+}
+
+interface QuestionCardProps {
+  asked: Asked;
+  /** Resolves once the outcome has been read back from the server. */
+  onAnswer(value: unknown): Promise<unknown>;
+  /** Always unfolded, as in the inbox. */
+  pinned?: boolean;
+}
+
+/** The frame of every question. It is not modal, so parallel questions show side by side with their chat. */
+export function QuestionCard({ asked, onAnswer, pinned }: QuestionCardProps) {
+  const t = useText();
+  const me = useMe();
+  const { question, fault, request } = asked;
+  const { title, icon: Icon, view: View } = useKind()(question.kind);
+  const status = request?.status ?? "open";
+  const waiting = status === "open" || status === "unknown";
+  const sending = useMutation({ mutationFn: onAnswer });
+  const frame = useRef<HTMLElement>(null);
+  const id = useId();
+
+  // A choice to fold or unfold lasts until the status changes.
+  const [choice, setChoice] = useState<{ status: string; view: "folded" | "inline" | "large" }>();
+  const view = choice?.status === status ? choice.view : waiting || pinned ? "inline" : "folded";
+  const show = (next: typeof view) => setChoice({ status, view: next });
+  const unfolded = view !== "folded";
+  // Once drawn, the body stays mounted, so that folding it loses nothing typed.
+  const [drawn, setDrawn] = useState(unfolded);
+  if (unfolded && !drawn) setDrawn(true);
+
+  const faultText = fault && !sending.isPending ? fault.error : undefined;
+  useEffect(() => {
+    if (faultText) frame.current?.querySelector("[role=alert]")?.scrollIntoView({ block: "nearest" });
+  }, [faultText]);
+
+  const body: DialogProps<Asked["question"]> = {
+    question,
+    received: fault?.received,
+    answer: (value) => sending.mutate(value),
+    busy: sending.isPending,
+    readOnly: status !== "open" || !(request?.may_answer ?? me.role !== "auditor"),
+  };
+  const expiry = request?.expires_at ?? question.expires_at;
+  const fold = () => {
+    show(view === "large" || pinned ? "inline" : "folded");
+    frame.current?.focus();
+  };
+
+  return (
+    <section
+      ref={frame}
+      className={`question ${view} ${waiting ? "waiting" : ""}`}
+      {...(waiting && unfolded ? { role: "dialog" } : { role: "group" })}
+      aria-labelledby={`${id}-kind ${id}-text`}
+      tabIndex={-1}
+      onKeyDown={(event) =>
+        event.key === "Escape" &&
+        !event.nativeEvent.isComposing &&
+        event.currentTarget.contains(event.target as Node) &&
+        fold()
+      }
+    >
+      <div className="question-head">
+        <span className="question-kind" id={`${id}-kind`}>
+          <Icon />
+          {title}
+        </span>
+        {status !== "open" && <Status status={status} />}
+        {status === "open" && typeof expiry === "string" && <TimeLeft until={expiry} />}
+        <span className="question-tools">
+          {unfolded && request && (
+            <CopyButton text={`${location.origin}/#/inbox/${asked.id}`} label={t.copyLink} />
+          )}
+          {unfolded && (
+            <IconButton
+              small
+              className="enlarge"
+              icon={view === "large" ? Minimize2 : Maximize2}
+              label={view === "large" ? t.shrink : t.enlarge}
+              onClick={() => show(view === "large" ? "inline" : "large")}
+            />
+          )}
+          {unfolded && !pinned && (
+            <IconButton
+              small
+              icon={waiting ? X : ChevronUp}
+              label={waiting ? t.close : t.hide}
+              onClick={fold}
+            />
+          )}
+          {!unfolded && (
+            <Button
+              small
+              variant={waiting ? "primary" : "quiet"}
+              onClick={() => {
+                show("inline");
+                frame.current?.focus();
+              }}
+            >
+              {waiting ? t.open : t.details}
+            </Button>
+          )}
+        </span>
+      </div>
+      <p className="question-text verbatim" id={`${id}-text`}>
+        {reveal(String(question.question ?? ""))}
+      </p>
+      {request && status !== "open" && <Receipt request={request} />}
+      {request && status === "open" && request.requested_by !== me.name && (
+        <p className="muted small">{t.askedBy(request.requested_by)}</p>
+      )}
+      {sending.error && <ErrorBanner error={sending.error} />}
+      {drawn && (
+        <div className="question-body stack" hidden={!unfolded}>
+          {status === "open" && Boolean(question.replaces) && <Banner tone="info">{t.replaces}</Banner>}
+          {status === "open" && faultText && (
+            <Banner tone="danger" title={t.notAccepted}>
+              {faultText}
+            </Banner>
+          )}
+          {waiting && request?.why_not && <Banner>{request.why_not}</Banner>}
+          <Boundary fallback={request ? undefined : <FallbackDialog {...body} />}>
+            <View {...body} />
+          </Boundary>
+          {request?.status === "unknown" && <Settle request={request} />}
+        </div>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,28 @@
+import type { Interrupt } from "../../api/threads";
+import type { RequestItem, ValidationError } from "../../api/types.gen";
+import { isRecord } from "../../components/Fields";
+
+/** A question to draw: a request in the ledger, or a plain LangGraph interrupt. */
+export interface Asked {
+  id: string;
+  /** As first asked, even after a refused answer. */
+  question: Record<string, unknown>;
+  fault?: Pick<ValidationError, "error" | "received">;
+  request?: RequestItem;
+}
+
+function unwrap(value: Record<string, unknown>): Pick<Asked, "question" | "fault"> {
+  if (value.kind !== "validation_error" || !isRecord(value.original)) return { question: value };
+  return { question: value.original, fault: { error: String(value.error), received: value.received } };
+}
+
+export const fromRequest = (request: RequestItem): Asked => ({
+  id: request.request_id,
+  request,
+  ...unwrap(request.value),
+});
+
+export function fromInterrupt({ id, value, response_schema }: Interrupt): Asked {
+  const payload = isRecord(value) ? value : typeof value === "string" ? { question: value } : { value };
+  return { id, ...unwrap({ expected_format: response_schema, ...payload }) };
+}

@@ -1,0 +1,82 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { postJson } from "../../api/http";
+import { refreshLive } from "../../api/queries";
+import type { RequestItem } from "../../api/types.gen";
+import { Button } from "../../components/Button";
+import { Banner, ErrorBanner } from "../../components/Feedback";
+import { Fields } from "../../components/Fields";
+import { useCommonText } from "../../components/text";
+import type { DialogProps } from "../feature";
+import { particulars } from "./FallbackDialog";
+import { useText } from "./text";
+
+interface RecordProps {
+  path: string;
+  /** Each button's label, and what it posts beside the comment. */
+  choices: [string, object][];
+}
+
+/** Records a person's finding on a request that no run waits for. */
+function RecordFinding({ path, choices }: RecordProps) {
+  const common = useCommonText();
+  const [comment, setComment] = useState("");
+  const post = useMutation({
+    mutationFn: (body: object) => postJson(path, { ...body, comment: comment.trim() || null }),
+    onSettled: refreshLive,
+  });
+  return (
+    <>
+      {post.error && <ErrorBanner error={post.error} />}
+      <div className="dialog-footer">
+        <input
+          aria-label={common.comment}
+          placeholder={common.comment}
+          value={comment}
+          onChange={({ target }) => setComment(target.value)}
+        />
+        {choices.map(([label, body]) => (
+          <Button
+            key={label}
+            variant={choices.length > 1 ? "secondary" : "primary"}
+            disabled={post.isPending}
+            onClick={() => post.mutate(body)}
+          >
+            {label}
+          </Button>
+        ))}
+      </div>
+    </>
+  );
+}
+
+export function ReviewDialog({ question, readOnly }: DialogProps<Record<string, unknown>>) {
+  const t = useText();
+  const details = particulars(question);
+  return (
+    <div className="stack">
+      {Object.keys(details).length > 0 && <Fields value={details} />}
+      {!readOnly && (
+        <RecordFinding path={`/api/requests/${question.request_id}/review`} choices={[[t.reviewed, {}]]} />
+      )}
+    </div>
+  );
+}
+
+export function Settle({ request }: { request: RequestItem }) {
+  const t = useText();
+  return (
+    <>
+      <Banner tone="warn">{t.settle}</Banner>
+      {request.may_answer && (
+        <RecordFinding
+          path={`/api/requests/${request.request_id}/settle`}
+          choices={[
+            [t.didNotHappen, { happened: false }],
+            [t.happened, { happened: true }],
+          ]}
+        />
+      )}
+    </>
+  );
+}

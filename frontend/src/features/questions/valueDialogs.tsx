@@ -1,0 +1,75 @@
+import { useId, useState } from "react";
+import type { Choice, Input } from "../../api/types.gen";
+import { Fields } from "../../components/Fields";
+import { AnswerForm } from "../../components/Footers";
+import { isSendKey } from "../../components/inputs";
+import type { DialogProps } from "../feature";
+import { SchemaField } from "./SchemaField";
+import { initialValue, type Schema } from "./schema";
+import { useText } from "./text";
+
+export function ChoiceDialog(props: DialogProps<Choice>) {
+  const name = useId();
+  const [chosen, setChosen] = useState<string>();
+  return (
+    <AnswerForm {...props} ready={chosen !== undefined} onSubmit={() => props.answer(chosen)}>
+      <fieldset className="options wide" aria-label={props.question.question} disabled={props.readOnly}>
+        {props.question.options.map(({ value, label }) => (
+          <label key={value} className="option">
+            <input type="radio" name={name} checked={chosen === value} onChange={() => setChosen(value)} />
+            {label}
+          </label>
+        ))}
+      </fieldset>
+    </AnswerForm>
+  );
+}
+
+export function InputDialog(props: DialogProps<Input>) {
+  const t = useText();
+  const [text, setText] = useState(typeof props.received === "string" ? props.received : "");
+  if (props.readOnly) return null;
+  return (
+    <AnswerForm {...props} ready={text.trim() !== ""} onSubmit={() => props.answer(text)}>
+      <textarea
+        data-autofocus
+        className="one-line"
+        rows={1}
+        aria-label={t.answer}
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+        onKeyDown={(event) => {
+          if (!isSendKey(event)) return;
+          event.preventDefault();
+          event.currentTarget.form?.requestSubmit();
+        }}
+      />
+    </AnswerForm>
+  );
+}
+
+export function FormDialog(props: DialogProps<{ expected_format: Schema; context?: unknown }>) {
+  const t = useText();
+  const { expected_format: schema, context } = props.question;
+  const [value, setValue] = useState(() => props.received ?? initialValue(schema, schema));
+  return (
+    <AnswerForm {...props} onSubmit={() => props.answer(value)}>
+      {context != null && Object.keys(context).length > 0 && (
+        <div className="context">
+          <Fields value={context} />
+        </div>
+      )}
+      <fieldset disabled={props.readOnly}>
+        <SchemaField
+          top
+          required
+          schema={schema}
+          root={schema}
+          label={t.answer}
+          value={value}
+          onChange={setValue}
+        />
+      </fieldset>
+    </AnswerForm>
+  );
+}
