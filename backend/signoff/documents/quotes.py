@@ -52,7 +52,7 @@ def figure_not_in(known: str, claim: str) -> str | None:
         _NUMBER_WORDS.index(word) for word in re.findall("[a-z]+", known.lower()) if word in _NUMBER_WORDS
     )
     missing = _figures(claim).difference(_figures(known), spelled)
-    return f"{min(missing):.12g}" if missing else None
+    return f"{max(missing):.12g}" if missing else None
 
 
 def doubt_about(claim: str, quotes: Sequence[str]) -> str | None:
