@@ -1,0 +1,77 @@
+import { useEffect, useRef, useState } from "react";
+import { AnswerForm } from "../../components/Footers";
+import type { DialogProps } from "../feature";
+import { NetworkMap } from "./map/NetworkMap";
+import type { Surface, View } from "./map/surface";
+import { useText } from "./text";
+import "./grid.css";
+
+interface Question {
+  suggested?: View | null;
+  expected_format?: { properties?: object };
+}
+
+const RANGES = { lat: [-90, 90], lon: [-180, 180], zoom: [0, 24] } as const;
+const FIELDS = Object.keys(RANGES) as (keyof View)[];
+type Typed = Record<keyof View, string>;
+
+function viewOf(typed: Typed): View | undefined {
+  const fits = (name: keyof View) => typed[name] !== "" && +typed[name] >= RANGES[name][0] && +typed[name] <= RANGES[name][1];
+  return FIELDS.every(fits) ? { lat: +typed.lat, lon: +typed.lon, zoom: +typed.zoom } : undefined;
+}
+
+/** The map and the three fields follow each other. The fields work alone if the network cannot be loaded. */
+export default function ViewportDialog(props: DialogProps<Question>) {
+  const t = useText();
+  const [surface, setSurface] = useState<Surface>();
+  const [typed, setTyped] = useState<Typed>({ lat: "", lon: "", zoom: "" });
+  const typing = useRef(false);
+  const view = viewOf(typed);
+
+  useEffect(() => {
+    if (!surface) return;
+    const read = () => {
+      const { lat, lon, zoom } = surface.view;
+      if (!typing.current) setTyped({ lat: String(lat), lon: String(lon), zoom: String(zoom) });
+    };
+    read();
+    surface.map.on("move moveend", read);
+    return () => void surface.map.off("move moveend", read);
+  }, [surface]);
+
+  const start = (made: Surface) => {
+    const first = view ?? props.question.suggested;
+    if (first) made.moveTo(first);
+    setSurface(made);
+  };
+  const type = (next: Typed) => {
+    setTyped(next);
+    const wanted = viewOf(next);
+    typing.current = true;
+    if (wanted) surface?.moveTo(wanted);
+    typing.current = false;
+  };
+  const submit = () => {
+    const { width, height } = surface?.view ?? {};
+    const takesSize = "width" in (props.question.expected_format?.properties ?? {});
+    props.answer({ ...view, ...(takesSize && width && height && { width, height }) });
+  };
+
+  return (
+    <AnswerForm {...props} onSubmit={submit} label={t.useView} note={t.viewportHelp}>
+      <div className="viewport">
+        <NetworkMap onReady={start} />
+      </div>
+      {!props.readOnly && (
+        <div className="viewport-fields">
+          {FIELDS.map((name) => (
+            <label key={name} className="field">
+              <span>{t[name]}</span>
+              <input type="number" required step="any" min={RANGES[name][0]} max={RANGES[name][1]} value={typed[name]} onChange={({ target }) => type({ ...typed, [name]: target.value })} />
+            </label>
+          ))}
+        </div>
+      )}
+    </AnswerForm>
+  );
+}

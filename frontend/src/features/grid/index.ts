@@ -1,0 +1,76 @@
+import { ClipboardCheck, Map as MapIcon, ScanSearch, Waypoints, Zap } from "lucide-react";
+import { lazy } from "react";
+import type { Feature } from "../feature";
+
+export default {
+  dialogs: {
+    switching_order: {
+      title: { en: "Switching order", zh: "操作票" },
+      icon: ClipboardCheck,
+      view: lazy(() => import("./orders/OrderDialog")),
+    },
+    request_viewport: {
+      title: { en: "Map view", zh: "地图范围" },
+      icon: ScanSearch,
+      view: lazy(() => import("./ViewportDialog")),
+    },
+  },
+  results: [
+    {
+      matches: ({ geojson }) => Array.isArray((geojson as { features?: unknown } | null)?.features),
+      view: lazy(() => import("./MapResult")),
+    },
+    {
+      matches: ({ highlight, order }) => Array.isArray(highlight) && !order,
+      view: lazy(() => import("./DispatchResult")),
+    },
+    {
+      matches: ({ order }) => String((order as { label?: unknown } | null)?.label).startsWith("SO-"),
+      view: lazy(() => import("./orders/OrderResult")),
+    },
+  ],
+  pages: [
+    {
+      path: "/network",
+      title: { en: "Network", zh: "电网" },
+      icon: Waypoints,
+      view: lazy(() => import("./NetworkPage")),
+      needsGraph: "dispatch",
+    },
+    {
+      path: "/orders",
+      title: { en: "Orders", zh: "操作票" },
+      icon: ClipboardCheck,
+      view: lazy(() => import("./orders/OrdersPage")),
+      needsGraph: "dispatch",
+    },
+  ],
+  graphs: {
+    dispatch: {
+      title: { en: "Dispatch", zh: "调度" },
+      summary: {
+        en: "Answers questions on your network, and drafts switching orders checked step by step.",
+        zh: "解答电网问题，拟写操作票并逐步校核。",
+      },
+      icon: Zap,
+      examples: {
+        en: [
+          "Take Line 5 out of service",
+          "Run N-1",
+          "Which overhead lines are under a weather warning?",
+          "What feeds Bus 40, and when was Line 38 last inspected?",
+        ],
+        zh: ["将线路5停电检修", "做一次 N-1 分析", "哪些架空线路处于气象预警区域？", "哪些线路负载率最高？"],
+      },
+    },
+    map: {
+      title: { en: "Map", zh: "地图" },
+      summary: {
+        en: "Draws the grid and your own layers in the view that you choose.",
+        zh: "在你选定的范围内绘制电网和自有图层。",
+      },
+      icon: MapIcon,
+      examples: { en: ["Show the grid on a map"], zh: ["在地图上显示电网"] },
+    },
+  },
+} satisfies Feature;

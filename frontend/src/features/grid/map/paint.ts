@@ -1,0 +1,139 @@
+import { tokenColour } from "../../../styles/theme";
+import { type Colouring, HALO, type Mark, marksOf, ownPens, PENS, type Pen } from "./marks";
+import { type Box, overlap, type Place, type Scene, type Shape, shapesOf } from "./scene";
+
+export interface Picture {
+  scene: Scene;
+  colouring: Colouring;
+  /** These get a halo and a label. */
+  highlight: string[];
+  /** These get a label. */
+  named: string[];
+}
+
+/** The part of the world on the canvas, and the screen pixels to each of its units. */
+export interface Frame {
+  box: Box;
+  scale: number;
+}
+
+/** A shape as it was drawn, which is what the pointer can find. */
+export interface Stroke {
+  shape: Shape;
+  pen: Pen;
+}
+
+// The square pixels that each device in view must have to itself before these are drawn.
+const ROOM_FOR: Partial<Record<Mark, number>> = { bus: 250, trafo: 250, closed: 6000 };
+const ROOM_FOR_NAMES = 12_000;
+const MOST_LABELS = 200;
+// A path of thousands of crossing lines is far slower to fill than the same lines in batches.
+const BATCH = 32;
+
+const onCanvas = ([x, y]: Place, { box, scale }: Frame): Place => [(x - box[0]) * scale, (y - box[1]) * scale];
+
+function trace(context: CanvasRenderingContext2D, shape: Shape, { box, scale }: Frame) {
+  for (const path of shape.paths) {
+    path.forEach(([x, y], at) => {
+      const [left, top] = [(x - box[0]) * scale, (y - box[1]) * scale];
+      if (at === 0) context.moveTo(left, top);
+      // The nudge makes a line with no length show as a dot.
+      if (at > 0 || path.length === 1) context.lineTo(left + 0.01, top);
+    });
+  }
+}
+
+function take(context: CanvasRenderingContext2D, pen: Pen) {
+  context.strokeStyle = tokenColour(pen.colour);
+  context.fillStyle = tokenColour(pen.hollow ? "--surface" : pen.colour);
+  context.lineWidth = pen.width;
+  context.lineCap = context.lineJoin = "round";
+  context.setLineDash(pen.dash ?? []);
+}
+
+function drawOutlines(context: CanvasRenderingContext2D, pen: Pen, shapes: Shape[], frame: Frame) {
+  take(context, pen);
+  context.globalAlpha = 0.11;
+  for (const shape of shapes.filter(({ form }) => form === "area")) {
+    context.beginPath();
+    trace(context, shape, frame);
+    context.fill("evenodd");
+  }
+  context.globalAlpha = 1;
+  for (let start = 0; start < shapes.length; start += BATCH) {
+    context.beginPath();
+    for (const shape of shapes.slice(start, start + BATCH)) trace(context, shape, frame);
+    context.stroke();
+  }
+}
+
+function drawSymbols(context: CanvasRenderingContext2D, pen: Pen, shapes: Shape[], frame: Frame) {
+  take(context, pen);
+  const symbol = new Path2D(pen.symbol);
+  for (const { anchor } of shapes) {
+    const [x, y] = onCanvas(anchor, frame);
+    const drop = pen.drop ?? 0;
+    context.translate(x, y + drop);
+    context.fill(symbol);
+    if (pen.width >= 1) context.stroke(symbol);
+    context.translate(-x, -y - drop);
+  }
+}
+
+/** Each name goes on the first side of its device that is free, or is left out. */
+function drawLabels(context: CanvasRenderingContext2D, shapes: Shape[], strong: Set<string>, frame: Frame) {
+  take(context, { colour: "--map-ground", width: 3.5 });
+  const [font, dark, pale] = [tokenColour("--font"), tokenColour("--text"), tokenColour("--muted")];
+  const taken = shapes.map(({ anchor }): Box => {
+    const [x, y] = onCanvas(anchor, frame);
+    return [x - 4, y - 4, x + 4, y + 4];
+  });
+  context.textBaseline = "top";
+  for (const { id, anchor, device, own } of shapes) {
+    const label = device?.name ?? own?.properties.name;
+    if (typeof label !== "string") continue;
+    const name = label.length > 40 ? `${label.slice(0, 39)}…` : label;
+    context.font = `${strong.has(id) ? "600 12px" : "11px"} ${font}`;
+    const [[x, y], { width }] = [onCanvas(anchor, frame), context.measureText(name)];
+    const sides: Place[] = [[x + 12, y - 6], [x - 12 - width, y - 6], [x + 8, y + 10], [x - 8 - width, y - 22]];
+    const spot = sides
+      .map(([left, top]): Box => [left, top, left + width + 4, top + 14])
+      .find((box) => !taken.some((other) => overlap(box, other)));
+    if (!spot) continue;
+    taken.push(spot);
+    context.fillStyle = strong.has(id) ? dark : pale;
+    context.strokeText(name, spot[0], spot[1]);
+    context.fillText(name, spot[0], spot[1]);
+  }
+}
+
+export function paint(context: CanvasRenderingContext2D, picture: Picture, frame: Frame): Stroke[] {
+  const { scene, colouring, highlight, named } = picture;
+  const inView = ({ box }: Shape) => overlap(box, frame.box);
+  const visible = scene.shapes.filter(inView);
+  const [width, height] = onCanvas([frame.box[2], frame.box[3]], frame);
+  const room = (width * height) / visible.length;
+  const strong = new Set([...highlight, ...named]);
+  const own = ownPens(scene);
+  const ownInOrder = [...own.values()].flatMap(({ outline, point }) => [outline, point]);
+  const groups = new Map<Pen, Shape[]>([...ownInOrder, ...Object.values(PENS)].map((pen) => [pen, []]));
+  for (const shape of visible) {
+    const pens = shape.own && own.get(shape.own.layer);
+    if (pens) groups.get(shape.form === "point" ? pens.point : pens.outline)?.push(shape);
+    for (const mark of marksOf(shape, colouring)) {
+      if (room >= (ROOM_FOR[mark] ?? 0) || strong.has(shape.id)) groups.get(PENS[mark])?.push(shape);
+    }
+  }
+
+  const lit = shapesOf(scene, highlight).filter(inView);
+  const isSpot = ({ form, device }: Shape) => form === "point" || device?.layer === "trafo";
+  drawOutlines(context, HALO, lit.filter(({ form }) => form === "line"), frame);
+  drawOutlines(context, { ...HALO, width: 24 }, lit.filter(isSpot), frame);
+  for (const [pen, shapes] of groups) {
+    if (shapes.length) (pen.symbol ? drawSymbols : drawOutlines)(context, pen, shapes, frame);
+  }
+  const others = visible.filter((shape) => room >= ROOM_FOR_NAMES && !strong.has(shape.id));
+  const labelled = [...shapesOf(scene, [...strong]).filter(inView), ...others];
+  drawLabels(context, labelled.slice(0, MOST_LABELS), strong, frame);
+  return [...groups].flatMap(([pen, shapes]) => shapes.map((shape) => ({ shape, pen })));
+}

@@ -1,0 +1,46 @@
+import { defineText } from "../../../i18n";
+
+export const useMapText = defineText(
+  {
+    map: "Network map",
+    keys: "Arrow keys pan, plus and minus zoom, Enter shows what is at the centre.",
+    zoomIn: "Zoom in", zoomOut: "Zoom out", showAll: "Show everything", legend: "Legend",
+    generated: "Schematic layout, not geographic",
+    diverged: "The power flow does not converge, so loadings and voltages are unknown.",
+    colourings: { loading: "Loading", voltage: "Voltage", plain: "Plain" },
+    marks: {
+      warning: "Weather warning", line: "Line", unknown: "Loading unknown",
+      light: "< 50%", medium: "50–80%", heavy: "80–100%", overloaded: "> 100%",
+      dead: "Dead", bus: "Bus", deadBus: "Dead bus",
+      normalVoltage: "0.97–1.03 pu", nearLimit: "Near a limit", lowVoltage: "< 0.95 pu", highVoltage: "> 1.05 pu",
+      closed: "Closed switch", closedTie: "Closed tie", open: "Open point",
+      trafo: "Transformer", source: "Source", earthed: "Earthed", tagged: "Tagged",
+    },
+    kinds: { line: "Line", trafo: "Transformer", bus: "Bus", switch: "Switch", source: "Source" },
+    overhead: "Overhead line", breaker: "Circuit breaker", loadSwitch: "Load-break switch", disconnector: "Disconnector",
+    live: "Live", open: "Open", closed: "Closed", offNormal: "Off normal",
+    rated: "Rated voltage", load: "Load", severity: "Severity", from: "From", until: "Until", sample: "Sample, not real weather",
+    severities: {} as Record<string, string>,
+  },
+  {
+    map: "电网地图",
+    keys: "方向键平移，加号和减号缩放，回车查看中心处的设备。",
+    zoomIn: "放大", zoomOut: "缩小", showAll: "显示全部", legend: "图例",
+    generated: "示意图，非地理位置",
+    diverged: "潮流不收敛，负载率和电压未知。",
+    colourings: { loading: "负载率", voltage: "电压", plain: "不着色" },
+    marks: {
+      warning: "气象预警", line: "线路", unknown: "负载率未知",
+      light: "< 50%", medium: "50–80%", heavy: "80–100%", overloaded: "> 100%",
+      dead: "不带电", bus: "母线", deadBus: "失电母线",
+      normalVoltage: "0.97–1.03 pu", nearLimit: "接近限值", lowVoltage: "< 0.95 pu", highVoltage: "> 1.05 pu",
+      closed: "合位开关", closedTie: "已合联络开关", open: "分位开关",
+      trafo: "变压器", source: "电源", earthed: "已接地", tagged: "已挂牌",
+    },
+    kinds: { line: "线路", trafo: "变压器", bus: "母线", switch: "开关", source: "电源" },
+    overhead: "架空线路", breaker: "断路器", loadSwitch: "负荷开关", disconnector: "隔离开关",
+    live: "带电", open: "分位", closed: "合位", offNormal: "非正常位置",
+    rated: "额定电压", load: "负荷", severity: "级别", from: "开始", until: "结束", sample: "示例，并非真实天气",
+    severities: { Extreme: "特别严重", Severe: "严重", Moderate: "较重", Minor: "一般", Unknown: "未知" },
+  },
+);

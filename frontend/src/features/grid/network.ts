@@ -1,0 +1,30 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { request, withParams } from "../../api/http";
+import { useLanguage } from "../../i18n";
+import { type Collection, readScene, type Scene } from "./map/scene";
+
+interface Network {
+  name: string;
+  notices: string[];
+  scene: Scene;
+  /** The reply as it came, to tell when nothing has changed. */
+  body: string;
+}
+
+/** The team's network in its recorded state. Every map on screen shares one copy. */
+export function useNetwork() {
+  const language = useLanguage();
+  return useQuery({
+    queryKey: ["live", "/api/network", { language }],
+    queryFn: async ({ client, queryKey }): Promise<Network> => {
+      const body = await (await request(withParams("/api/network", { language }))).text();
+      const known = client.getQueryData<Network>(queryKey);
+      if (known?.body === body) return known;
+      const collection: Collection & Pick<Network, "name" | "notices"> = JSON.parse(body);
+      return { name: collection.name, notices: collection.notices, scene: readScene(collection), body };
+    },
+    structuralSharing: false,
+    placeholderData: keepPreviousData,
+    staleTime: 2000,
+  });
+}

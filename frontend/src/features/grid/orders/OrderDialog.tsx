@@ -1,0 +1,36 @@
+import { useState } from "react";
+import { DecisionFooter } from "../../../components/Footers";
+import type { DialogProps } from "../../feature";
+import { type Proposal, useWording } from "./order";
+import { Assurance, Stakes } from "./SheetParts";
+import { useOrderText } from "./text";
+import { Walkthrough } from "./Walkthrough";
+
+export default function OrderDialog(props: DialogProps<Proposal>) {
+  const t = useOrderText();
+  const say = useWording();
+  const { question, received, readOnly } = props;
+  const written = question.steps.map(say).join("\n");
+  const [draft, setDraft] = useState((received as { edited?: { text?: string } } | undefined)?.edited?.text);
+  const editing = {
+    active: draft !== undefined,
+    setActive: (active: boolean) => setDraft(active ? written : undefined),
+    edited: draft?.trim() && draft.trim() !== written ? { text: draft } : undefined,
+  };
+  return (
+    <div className="stack">
+      <Stakes sheet={question} />
+      <Walkthrough proposal={question} />
+      {editing.active && !readOnly ? (
+        <label className="field">
+          <span>{t.editSteps}</span>
+          {/* biome-ignore lint/a11y/noAutofocus: it takes the place of the Edit button that had the focus */}
+          <textarea autoFocus value={draft} onChange={({ target }) => setDraft(target.value)} />
+        </label>
+      ) : (
+        <Assurance sheet={question} />
+      )}
+      <DecisionFooter {...props} approveLabel={t.sign} editing={editing} />
+    </div>
+  );
+}
