@@ -40,8 +40,16 @@ function Outages({ columns, rows }: { columns: string[]; rows: unknown[][] }) {
   const t = useText();
   const worded = rows.map((row) => {
     const cell = (name: string) => row[columns.indexOf(name)] ?? "";
-    const fixed = (name: string, digits: number) => (cell(name) === "" ? "" : Number(cell(name)).toFixed(digits));
-    return [cell("name"), fixed("lost_load_mw", 3), fixed("max_loading_percent", 1), cell("converged") ? cell("max_loading_at") : t.diverges, fixed("min_vm_pu", 3), cell("violations")];
+    const fixed = (name: string, digits: number) =>
+      cell(name) === "" ? "" : Number(cell(name)).toFixed(digits);
+    return [
+      cell("name"),
+      fixed("lost_load_mw", 3),
+      fixed("max_loading_percent", 1),
+      cell("converged") ? cell("max_loading_at") : t.diverges,
+      fixed("min_vm_pu", 3),
+      cell("violations"),
+    ];
   });
   return <FoldedTable name={t.outages(rows.length)} columns={t.outageColumns} rows={worded} />;
 }
@@ -66,16 +74,23 @@ function Highlighted({ keys }: { keys: string[] }) {
         <NetworkMap highlight={keys} highlightLabel={t.inAnswer} focus={keys} located={located} />
       </WhileOnScreen>
       <div className="row device-buttons">
-        {scene && shapesOf(scene, keys).slice(0, MOST_BUTTONS).map(({ id, device }) => (
-          <Button key={id} small onClick={() => setLocated({ id })}>{device?.name}</Button>
-        ))}
+        {scene &&
+          shapesOf(scene, keys)
+            .slice(0, MOST_BUTTONS)
+            .map(({ id, device }) => (
+              <Button key={id} small onClick={() => setLocated({ id })}>
+                {device?.name}
+              </Button>
+            ))}
         <span className="muted small">{t.asNow}</span>
       </div>
     </>
   );
 }
 
-export default function DispatchResult({ result: { highlight, findings, columns, rows } }: ResultProps<Answer>) {
+export default function DispatchResult({
+  result: { highlight, findings, columns, rows },
+}: ResultProps<Answer>) {
   return (
     <div className="stack dispatch-result">
       {highlight.length > 0 && <Highlighted keys={highlight} />}

@@ -18,16 +18,23 @@ const MORE_ROWS = 50;
 function Summary({ scene }: { scene: Scene }) {
   const t = useText();
   const devices = devicesOf(scene);
-  const load = (energised: boolean) => devices.reduce((sum, device) => sum + (device.energised === energised ? (device.load_mw ?? 0) : 0), 0);
+  const load = (energised: boolean) =>
+    devices.reduce((sum, device) => sum + (device.energised === energised ? (device.load_mw ?? 0) : 0), 0);
   const live = devices.filter(({ energised }) => energised);
   const [, highest] = extremes(live.map((device) => device.loading_percent));
   const [low, high] = extremes(live.map((device) => device.vm_pu));
   return (
     <Figures>
       <Figure label={t.load}>{megawatts(load(true))}</Figure>
-      <Figure label={t.lost} alarm={load(false) > 0}>{megawatts(load(false))}</Figure>
-      <Figure label={t.highestLoading} alarm={(highest ?? 0) > LIMITS.loading}>{percent(highest)}</Figure>
-      <Figure label={t.voltages} alarm={(low ?? 1) < LIMITS.lowVoltage || (high ?? 1) > LIMITS.highVoltage}>{voltageRange(low, high)}</Figure>
+      <Figure label={t.lost} alarm={load(false) > 0}>
+        {megawatts(load(false))}
+      </Figure>
+      <Figure label={t.highestLoading} alarm={(highest ?? 0) > LIMITS.loading}>
+        {percent(highest)}
+      </Figure>
+      <Figure label={t.voltages} alarm={(low ?? 1) < LIMITS.lowVoltage || (high ?? 1) > LIMITS.highVoltage}>
+        {voltageRange(low, high)}
+      </Figure>
     </Figures>
   );
 }
@@ -53,12 +60,21 @@ function ShapeList({ title, shapes, empty, onPick }: ListProps) {
           <li key={id}>
             <button type="button" onClick={() => onPick(id)}>
               <span>{device?.name ?? warning?.event}</span>
-              {device && (device.energised && device.loading_percent != null ? percent(device.loading_percent) : <DeviceState device={device} />)}
+              {device &&
+                (device.energised && device.loading_percent != null ? (
+                  percent(device.loading_percent)
+                ) : (
+                  <DeviceState device={device} />
+                ))}
             </button>
           </li>
         ))}
       </ul>
-      {shapes.length > shown && <Button small variant="quiet" onClick={() => setShown(shown + MORE_ROWS)}>{t.showMore(shapes.length - shown)}</Button>}
+      {shapes.length > shown && (
+        <Button small variant="quiet" onClick={() => setShown(shown + MORE_ROWS)}>
+          {t.showMore(shapes.length - shown)}
+        </Button>
+      )}
     </section>
   );
 }
@@ -69,22 +85,49 @@ function Lists({ scene, onPick }: { scene: Scene; onPick(id: string): void }) {
   const t = useText();
   const { kinds } = useMapText();
   const [search, setSearch] = useState("");
-  const where = (test: (device: Device) => unknown) => scene.shapes.filter(({ device }) => device && test(device));
+  const where = (test: (device: Device) => unknown) =>
+    scene.shapes.filter(({ device }) => device && test(device));
   // "线路5" finds "Line 5": the kind in the reader's language, with the number in the name.
-  const isSought = ({ name, layer }: Device) => folded(name).includes(search) || folded(kinds[layer] + name.replace(/^\D+/, "")).startsWith(search);
+  const isSought = ({ name, layer }: Device) =>
+    folded(name).includes(search) || folded(kinds[layer] + name.replace(/^\D+/, "")).startsWith(search);
   const loading = ({ device }: Shape) => device?.loading_percent ?? 0;
   const nameLength = ({ device }: Shape) => device?.name.length ?? 0;
   return (
     <div className="network-lists">
       <SearchBox label={t.find} onSearch={(text) => setSearch(folded(text))} />
       {search ? (
-        <ShapeList key={search} title={t.found} empty={t.noMatch} shapes={where(isSought).sort((a, b) => nameLength(a) - nameLength(b))} onPick={onPick} />
+        <ShapeList
+          key={search}
+          title={t.found}
+          empty={t.noMatch}
+          shapes={where(isSought).sort((a, b) => nameLength(a) - nameLength(b))}
+          onPick={onPick}
+        />
       ) : (
         <>
-          <ShapeList title={t.offNormal} empty={t.allNormal} shapes={where((device) => device.closed !== device.normally_closed || device.tagged || device.earthed)} onPick={onPick} />
-          <ShapeList title={t.warnings} shapes={scene.shapes.filter(({ warning }) => warning)} onPick={onPick} />
-          <ShapeList title={t.mostLoaded} shapes={where((device) => device.loading_percent).sort((a, b) => loading(b) - loading(a))} onPick={onPick} />
-          <ShapeList title={t.openPoints} shapes={where((device) => device.closed === false)} onPick={onPick} />
+          <ShapeList
+            title={t.offNormal}
+            empty={t.allNormal}
+            shapes={where(
+              (device) => device.closed !== device.normally_closed || device.tagged || device.earthed,
+            )}
+            onPick={onPick}
+          />
+          <ShapeList
+            title={t.warnings}
+            shapes={scene.shapes.filter(({ warning }) => warning)}
+            onPick={onPick}
+          />
+          <ShapeList
+            title={t.mostLoaded}
+            shapes={where((device) => device.loading_percent).sort((a, b) => loading(b) - loading(a))}
+            onPick={onPick}
+          />
+          <ShapeList
+            title={t.openPoints}
+            shapes={where((device) => device.closed === false)}
+            onPick={onPick}
+          />
         </>
       )}
     </div>
@@ -104,11 +147,22 @@ export default function NetworkPage({ id }: { id?: string }) {
     setLocated({ id });
     board.current?.firstElementChild?.scrollIntoView({ block: "nearest" });
   };
-  const colourBy = <Filter label={t.colourBy} value={colouring} options={Object.entries(colourings)} onChange={(value) => setColouring(value as Colouring)} />;
+  const colourBy = (
+    <Filter
+      label={t.colourBy}
+      value={colouring}
+      options={Object.entries(colourings)}
+      onChange={(value) => setColouring(value as Colouring)}
+    />
+  );
   return (
     <Page title={t.network} summary={network && t.recordedState(network.name)} actions={colourBy}>
       {network && <Summary scene={network.scene} />}
-      {Boolean(network?.notices.length) && <Banner tone="warn" title={t.notices}>{network?.notices.join("\n")}</Banner>}
+      {Boolean(network?.notices.length) && (
+        <Banner tone="warn" title={t.notices}>
+          {network?.notices.join("\n")}
+        </Banner>
+      )}
       <div className="network-board" ref={board}>
         <NetworkMap colouring={colouring} located={located ?? linked} wheel />
         {network && <Lists scene={network.scene} onPick={locate} />}

@@ -16,7 +16,8 @@ const FIELDS = Object.keys(RANGES) as (keyof View)[];
 type Typed = Record<keyof View, string>;
 
 function viewOf(typed: Typed): View | undefined {
-  const fits = (name: keyof View) => typed[name] !== "" && +typed[name] >= RANGES[name][0] && +typed[name] <= RANGES[name][1];
+  const fits = (name: keyof View) =>
+    typed[name] !== "" && +typed[name] >= RANGES[name][0] && +typed[name] <= RANGES[name][1];
   return FIELDS.every(fits) ? { lat: +typed.lat, lon: +typed.lon, zoom: +typed.zoom } : undefined;
 }
 
@@ -67,7 +68,15 @@ export default function ViewportDialog(props: DialogProps<Question>) {
           {FIELDS.map((name) => (
             <label key={name} className="field">
               <span>{t[name]}</span>
-              <input type="number" required step="any" min={RANGES[name][0]} max={RANGES[name][1]} value={typed[name]} onChange={({ target }) => type({ ...typed, [name]: target.value })} />
+              <input
+                type="number"
+                required
+                step="any"
+                min={RANGES[name][0]}
+                max={RANGES[name][1]}
+                value={typed[name]}
+                onChange={({ target }) => type({ ...typed, [name]: target.value })}
+              />
             </label>
           ))}
         </div>

@@ -41,11 +41,18 @@ export function DeviceState({ device }: { device: Device }) {
 
 function DeviceDetails({ device }: { device: Device }) {
   const t = useMapText();
-  const types: Record<string, string> = { CB: t.breaker, LBS: t.loadSwitch, LS: t.loadSwitch, DS: t.disconnector };
+  const types: Record<string, string> = {
+    CB: t.breaker,
+    LBS: t.loadSwitch,
+    LS: t.loadSwitch,
+    DS: t.disconnector,
+  };
   const { energised, loading_percent, vm_pu, vn_kv, load_mw } = device;
   return (
     <>
-      <span className="eyebrow">{device.overhead ? t.overhead : (types[device.type ?? ""] ?? t.kinds[device.layer])}</span>
+      <span className="eyebrow">
+        {device.overhead ? t.overhead : (types[device.type ?? ""] ?? t.kinds[device.layer])}
+      </span>
       <strong>{device.name}</strong>
       <DeviceState device={device} />
       <Rows

@@ -25,7 +25,10 @@ function Swatch({ pen, area }: { pen: Pen; area?: boolean }) {
 export function Legend(props: { scene: Scene; colouring: Colouring; highlightLabel?: string }) {
   const { scene, colouring, highlightLabel } = props;
   const t = useMapText();
-  const present = useMemo(() => new Set(scene.shapes.flatMap((shape) => marksOf(shape, colouring))), [scene, colouring]);
+  const present = useMemo(
+    () => new Set(scene.shapes.flatMap((shape) => marksOf(shape, colouring))),
+    [scene, colouring],
+  );
   const scale = scene.shapes.some(({ device }) => device) ? SCALES[colouring] : [];
   const others = (Object.keys(PENS) as Mark[]).filter(
     (mark) => present.has(mark) && !scale.includes(mark) && !SELF_EVIDENT.includes(mark),
@@ -40,7 +43,12 @@ export function Legend(props: { scene: Scene; colouring: Colouring; highlightLab
     <ul className="map-legend plain-list" aria-label={t.legend}>
       {scale.length > 0 && <li className="eyebrow">{t.colourings[colouring]}</li>}
       {scale.map(entry)}
-      {highlightLabel && <li><Swatch pen={HALO} />{highlightLabel}</li>}
+      {highlightLabel && (
+        <li>
+          <Swatch pen={HALO} />
+          {highlightLabel}
+        </li>
+      )}
       {others.map(entry)}
       {[...ownPens(scene)].map(([layer, pens]) => {
         const form = scene.shapes.find(({ own }) => own?.layer === layer)?.form;

@@ -36,7 +36,15 @@ const REACH = { mouse: 8, finger: 18, keyboard: 60 };
 const NONE: string[] = [];
 
 export function SceneMap(props: MapProps) {
-  const { scene, colouring = "loading", highlight = NONE, named = NONE, focus = NONE, located, wheel } = props;
+  const {
+    scene,
+    colouring = "loading",
+    highlight = NONE,
+    named = NONE,
+    focus = NONE,
+    located,
+    wheel,
+  } = props;
   const t = useMapText();
   const common = useCommonText();
   const theme = useTheme();
@@ -57,7 +65,9 @@ export function SceneMap(props: MapProps) {
     map.on("mouseout movestart", () => setHovered(undefined));
     map.on("click", ({ latlng }: LeafletMouseEvent) => {
       setHovered(undefined);
-      setPinned(made.shapeAt(latlng, matchMedia("(pointer: coarse)").matches ? REACH.finger : REACH.mouse)?.id);
+      setPinned(
+        made.shapeAt(latlng, matchMedia("(pointer: coarse)").matches ? REACH.finger : REACH.mouse)?.id,
+      );
     });
     map.on("keydown", ({ originalEvent }) => {
       if (originalEvent.key === "Enter") setPinned(made.shapeAt(map.getCenter(), REACH.keyboard)?.id);
@@ -81,7 +91,9 @@ export function SceneMap(props: MapProps) {
   const moveTo = useEffectEvent(frame);
   const ready = useEffectEvent((made: Surface) => props.onReady?.(made));
   // Lists are compared by content, so that fresh figures never move the map from where the person put it.
-  const [focusList, highlightList, namedList] = [focus, highlight, named].map((ids) => JSON.stringify(ids)) as [string, string, string];
+  const [focusList, highlightList, namedList] = [focus, highlight, named].map((ids) =>
+    JSON.stringify(ids),
+  ) as [string, string, string];
   useEffect(() => {
     if (surface) moveTo(JSON.parse(focusList));
   }, [surface, focusList]);
@@ -106,15 +118,27 @@ export function SceneMap(props: MapProps) {
   return (
     <div className="map">
       <div className={`map-stage ${pointed && pointed.form !== "area" ? "pointing" : ""}`}>
-        <div ref={element} className="map-surface" role="application" aria-label={t.map} aria-describedby={help} />
-        <p id={help} className="map-help">{t.keys}</p>
+        <div
+          ref={element}
+          className="map-surface"
+          role="application"
+          aria-label={t.map}
+          aria-describedby={help}
+        />
+        <p id={help} className="map-help">
+          {t.keys}
+        </p>
         <div className="map-tools">
           <IconButton small icon={Plus} label={t.zoomIn} onClick={() => surface?.map.zoomIn()} />
           <IconButton small icon={Minus} label={t.zoomOut} onClick={() => surface?.map.zoomOut()} />
           <IconButton small icon={Scan} label={t.showAll} onClick={() => frame([])} />
         </div>
         {scene.generated && <p className="map-note">{t.generated}</p>}
-        {passing && <div className={`map-details passing ${hovered?.side}`}><Details shape={passing} /></div>}
+        {passing && (
+          <div className={`map-details passing ${hovered?.side}`}>
+            <Details shape={passing} />
+          </div>
+        )}
         <div aria-live="polite">
           {held && (
             <div className={`map-details ${passing && !hovered?.side ? "covered" : ""}`}>
@@ -125,7 +149,11 @@ export function SceneMap(props: MapProps) {
         </div>
       </div>
       {!scene.converged && <p className="map-alarm tone-warn">{t.diverged}</p>}
-      <Legend scene={scene} colouring={colouring} highlightLabel={highlight.length ? props.highlightLabel : undefined} />
+      <Legend
+        scene={scene}
+        colouring={colouring}
+        highlightLabel={highlight.length ? props.highlightLabel : undefined}
+      />
     </div>
   );
 }

@@ -76,7 +76,11 @@ function mainMark(device: Device, colouring: Colouring): Mark {
     case "bus":
       return !device.energised ? "deadBus" : colouring === "voltage" ? voltageMark(device.vm_pu) : "bus";
     default:
-      return !device.energised ? "dead" : colouring === "loading" ? loadingMark(device.loading_percent) : "line";
+      return !device.energised
+        ? "dead"
+        : colouring === "loading"
+          ? loadingMark(device.loading_percent)
+          : "line";
   }
 }
 

@@ -30,7 +30,10 @@ const MOST_LABELS = 200;
 // A path of thousands of crossing lines is far slower to fill than the same lines in batches.
 const BATCH = 32;
 
-const onCanvas = ([x, y]: Place, { box, scale }: Frame): Place => [(x - box[0]) * scale, (y - box[1]) * scale];
+const onCanvas = ([x, y]: Place, { box, scale }: Frame): Place => [
+  (x - box[0]) * scale,
+  (y - box[1]) * scale,
+];
 
 function trace(context: CanvasRenderingContext2D, shape: Shape, { box, scale }: Frame) {
   for (const path of shape.paths) {
@@ -95,7 +98,12 @@ function drawLabels(context: CanvasRenderingContext2D, shapes: Shape[], strong: 
     const name = label.length > 40 ? `${label.slice(0, 39)}…` : label;
     context.font = `${strong.has(id) ? "600 12px" : "11px"} ${font}`;
     const [[x, y], { width }] = [onCanvas(anchor, frame), context.measureText(name)];
-    const sides: Place[] = [[x + 12, y - 6], [x - 12 - width, y - 6], [x + 8, y + 10], [x - 8 - width, y - 22]];
+    const sides: Place[] = [
+      [x + 12, y - 6],
+      [x - 12 - width, y - 6],
+      [x + 8, y + 10],
+      [x - 8 - width, y - 22],
+    ];
     const spot = sides
       .map(([left, top]): Box => [left, top, left + width + 4, top + 14])
       .find((box) => !taken.some((other) => overlap(box, other)));
@@ -127,7 +135,12 @@ export function paint(context: CanvasRenderingContext2D, picture: Picture, frame
 
   const lit = shapesOf(scene, highlight).filter(inView);
   const isSpot = ({ form, device }: Shape) => form === "point" || device?.layer === "trafo";
-  drawOutlines(context, HALO, lit.filter(({ form }) => form === "line"), frame);
+  drawOutlines(
+    context,
+    HALO,
+    lit.filter(({ form }) => form === "line"),
+    frame,
+  );
   drawOutlines(context, { ...HALO, width: 24 }, lit.filter(isSpot), frame);
   for (const [pen, shapes] of groups) {
     if (shapes.length) (pen.symbol ? drawSymbols : drawOutlines)(context, pen, shapes, frame);

@@ -125,7 +125,8 @@ function subjectOf({ layer, properties }: Collection["features"][number]): Parti
 export function readScene({ features, bbox, layout, converged }: Collection): Scene {
   const [west = 0, south = 0, east = 0, north = 0] = bbox ?? [];
   // A view across the antimeridian is drawn in one piece, running on past 180°.
-  const place = ([lon = 0, lat = 0]: Position) => project([west > east && lon <= east ? lon + 360 : lon, lat]);
+  const place = ([lon = 0, lat = 0]: Position) =>
+    project([west > east && lon <= east ? lon + 360 : lon, lat]);
   const shapes = features.flatMap((feature, index) => {
     const subject = subjectOf(feature);
     return (feature.geometry ? outlines(feature.geometry, place) : []).map(
@@ -151,7 +152,9 @@ export function readScene({ features, bbox, layout, converged }: Collection): Sc
 
 /** The same drawing, with its devices in another state. */
 export function withDevices(scene: Scene, change: (device: Device) => Device): Scene {
-  const shapes = scene.shapes.map((shape) => (shape.device ? { ...shape, device: change(shape.device) } : shape));
+  const shapes = scene.shapes.map((shape) =>
+    shape.device ? { ...shape, device: change(shape.device) } : shape,
+  );
   return { ...scene, shapes, byId: new Map(shapes.map((shape) => [shape.id, shape])) };
 }
 

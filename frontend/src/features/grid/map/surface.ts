@@ -79,7 +79,9 @@ export class Surface {
     const across = (x - 2 * padding) / Math.max(right - left, context, 1e-4);
     const down = (y - 2 * padding) / Math.max(bottom - top, context, 1e-4);
     const zoom = Math.floor(Math.log2(Math.max(1, Math.min(across, down))) * 4 + 0.05) / 4;
-    this.map.setView(this.map.unproject([(left + right) / 2, (top + bottom) / 2], 0), zoom, { animate: false });
+    this.map.setView(this.map.unproject([(left + right) / 2, (top + bottom) / 2], 0), zoom, {
+      animate: false,
+    });
   }
 
   get view(): View & { width: number; height: number } {

@@ -12,10 +12,12 @@ export default function OrderDialog(props: DialogProps<Proposal>) {
   const { question, received, readOnly } = props;
   const written = question.steps.map(say).join("\n");
   const [draft, setDraft] = useState((received as { edited?: { text?: string } } | undefined)?.edited?.text);
+  // An edit replaces every argument. These keep the goal that the new steps must still reach.
+  const purpose = question.action_requests[0]?.args;
   const editing = {
     active: draft !== undefined,
     setActive: (active: boolean) => setDraft(active ? written : undefined),
-    edited: draft?.trim() && draft.trim() !== written ? { text: draft } : undefined,
+    edited: draft?.trim() && draft.trim() !== written ? { ...purpose, steps: [], text: draft } : undefined,
   };
   return (
     <div className="stack">

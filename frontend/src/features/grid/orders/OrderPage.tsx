@@ -31,16 +31,26 @@ function Steps({ order }: { order: Order }) {
     <>
       <ol className="plain-list order-steps" aria-label={t.steps} ref={list}>
         {order.steps.map((step) => (
-          <li key={step.number} className={`step ${step.confirmed_by ? "past" : ""}`} aria-current={step === next ? "step" : undefined} tabIndex={-1}>
+          <li
+            key={step.number}
+            className={`step ${step.confirmed_by ? "past" : ""}`}
+            aria-current={step === next ? "step" : undefined}
+            tabIndex={-1}
+          >
             <span className="step-number">{step.number}</span>
             <div className="step-text">
               <p>{say(step)}</p>
               {step.confirmed_at && (
-                <p className="muted small step-receipt"><Check />{step.confirmed_by} · {formatMoment(step.confirmed_at, language)}</p>
+                <p className="muted small step-receipt">
+                  <Check />
+                  {step.confirmed_by} · {formatMoment(step.confirmed_at, language)}
+                </p>
               )}
               {step === next && <Checks checks={step.checks} />}
               {step === next && order.may_operate && (
-                <Button variant="primary" icon={Check} onClick={() => setConfirming(step)}>{t.confirm(step.number)}</Button>
+                <Button variant="primary" icon={Check} onClick={() => setConfirming(step)}>
+                  {t.confirm(step.number)}
+                </Button>
               )}
             </div>
           </li>
@@ -57,9 +67,19 @@ export function OrderPage({ path }: { path: string }) {
   const language = useLanguage();
   const { data: order, error, refetch } = useLive<Order>(path);
   const [cancelling, setCancelling] = useState(false);
-  const back = <Link href="/orders" className="button quiet"><ChevronLeft />{t.all}</Link>;
+  const back = (
+    <Link href="/orders" className="button quiet">
+      <ChevronLeft />
+      {t.all}
+    </Link>
+  );
   const fault = error && <ErrorBanner error={error} retry={refetch} />;
-  if (!order) return <Page title={t.sheet} actions={back}>{fault || <Loading />}</Page>;
+  if (!order)
+    return (
+      <Page title={t.sheet} actions={back}>
+        {fault || <Loading />}
+      </Page>
+    );
 
   const next = nextStep(order);
   const stopped = order.status === "stopped";
@@ -67,8 +87,14 @@ export function OrderPage({ path }: { path: string }) {
   const actions = (
     <>
       {back}
-      <Button icon={Printer} onClick={() => print()}>{t.print}</Button>
-      {order.may_operate && <Button variant="danger" icon={Ban} onClick={() => setCancelling(true)}>{t.cancel}</Button>}
+      <Button icon={Printer} onClick={() => print()}>
+        {t.print}
+      </Button>
+      {order.may_operate && (
+        <Button variant="danger" icon={Ban} onClick={() => setCancelling(true)}>
+          {t.cancel}
+        </Button>
+      )}
     </>
   );
   return (
@@ -77,7 +103,9 @@ export function OrderPage({ path }: { path: string }) {
       <div className="row" role="status">
         <OrderStatus order={order} />
         <Progress order={order} />
-        <Link href={`/audit/${order.trace_id}`} className="push small">{t.audit}</Link>
+        <Link href={`/audit/${order.trace_id}`} className="push small">
+          {t.audit}
+        </Link>
       </div>
       {order.reason && (
         <Banner tone={stopped ? "danger" : "neutral"} title={stopped ? t.stoppedTitle : t.cancelledTitle}>
@@ -89,7 +117,12 @@ export function OrderPage({ path }: { path: string }) {
       <Stakes sheet={order} />
       <div className="order-board">
         <Steps order={order} />
-        <NetworkMap highlight={next ? [next.key] : devicesIn(order)} highlightLabel={next ? t.next : t.inOrder} named={devicesIn(order)} focus={devicesIn(order, next)} />
+        <NetworkMap
+          highlight={next ? [next.key] : devicesIn(order)}
+          highlightLabel={next ? t.next : t.inOrder}
+          named={devicesIn(order)}
+          focus={devicesIn(order, next)}
+        />
       </div>
       <Assurance sheet={order} />
       {cancelling && <CancelOrder order={order} onClose={() => setCancelling(false)} />}

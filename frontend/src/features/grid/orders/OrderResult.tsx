@@ -8,5 +8,11 @@ import type { Order } from "./order";
 export default function OrderResult({ result }: ResultProps<{ order: { number: number } }>) {
   const { data, error, refetch } = useLive<Order>(`/api/orders/${result.order.number}`);
   if (error) return <ErrorBanner error={error} retry={refetch} />;
-  return data && <div className="order-list"><OrderRow order={data} /></div>;
+  return (
+    data && (
+      <div className="order-list">
+        <OrderRow order={data} />
+      </div>
+    )
+  );
 }

@@ -19,7 +19,9 @@ export function OrderRow({ order }: { order: OrderSummary }) {
           <OrderStatus order={order} />
         </span>
         <span className="muted small">
-          {order.reason ? say(order.reason) : `${t.signedBy} ${order.signed_by} · ${formatMoment(order.issued_at, language)}`}
+          {order.reason
+            ? say(order.reason)
+            : `${t.signedBy} ${order.signed_by} · ${formatMoment(order.issued_at, language)}`}
         </span>
       </span>
       <Progress order={order} />

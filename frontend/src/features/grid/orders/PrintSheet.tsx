@@ -13,7 +13,15 @@ export function PrintSheet({ order }: { order: Order }) {
   const language = useLanguage();
   // Paper travels, so its times name their zone.
   const moment = (iso: string) =>
-    new Date(iso).toLocaleString(language, { year: "numeric", month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", hourCycle: "h23", timeZoneName: "short" });
+    new Date(iso).toLocaleString(language, {
+      year: "numeric",
+      month: "short",
+      day: "numeric",
+      hour: "2-digit",
+      minute: "2-digit",
+      hourCycle: "h23",
+      timeZoneName: "short",
+    });
   const facts = [
     [t.requestedBy, order.requested_by],
     [t.signedBy, order.signed_by],
@@ -29,14 +37,32 @@ export function PrintSheet({ order }: { order: Order }) {
         <strong>{order.label}</strong>
       </header>
       <h2>{say(order.title)}</h2>
-      {order.reason && <p className="order-print-void"><strong>{t.notValid}</strong> {say(order.reason)}</p>}
-      <dl>{facts.map(([label, value]) => <div key={label}><dt>{label}</dt><dd>{value}</dd></div>)}</dl>
-      {order.warnings.length > 0 && <section><h3>{t.takeCare}</h3><Notes notes={order.warnings} /></section>}
+      {order.reason && (
+        <p className="order-print-void">
+          <strong>{t.notValid}</strong> {say(order.reason)}
+        </p>
+      )}
+      <dl>
+        {facts.map(([label, value]) => (
+          <div key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+      {order.warnings.length > 0 && (
+        <section>
+          <h3>{t.takeCare}</h3>
+          <Notes notes={order.warnings} />
+        </section>
+      )}
       <table>
         <thead>
           <tr>
             <th>{t.step}</th>
-            <th>{t.operation} ({order.label})</th>
+            <th>
+              {t.operation} ({order.label})
+            </th>
             <th>✓</th>
             <th>{t.confirmedBy}</th>
             <th>{t.time}</th>
@@ -55,8 +81,15 @@ export function PrintSheet({ order }: { order: Order }) {
         </tbody>
       </table>
       <p>{t.end(order.total)}</p>
-      <section><h3>{t.notChecked}</h3><Notes notes={order.not_checked_notes} /></section>
-      <footer>{[t.operator, t.supervisor, t.finishedAt].map((label) => <span key={label}>{label}</span>)}</footer>
+      <section>
+        <h3>{t.notChecked}</h3>
+        <Notes notes={order.not_checked_notes} />
+      </section>
+      <footer>
+        {[t.operator, t.supervisor, t.finishedAt].map((label) => (
+          <span key={label}>{label}</span>
+        ))}
+      </footer>
     </article>,
     document.body,
   );

@@ -6,7 +6,13 @@ import { type Check, type OrderSummary, type Sheet, useWording, type Worded } fr
 import { useOrderText } from "./text";
 import "./orders.css";
 
-const TONES: Record<OrderSummary["status"], Tone> = { issued: "info", in_progress: "warn", completed: "ok", cancelled: "neutral", stopped: "danger" };
+const TONES: Record<OrderSummary["status"], Tone> = {
+  issued: "info",
+  in_progress: "warn",
+  completed: "ok",
+  cancelled: "neutral",
+  stopped: "danger",
+};
 
 export function OrderStatus({ order }: { order: OrderSummary }) {
   return <Badge tone={TONES[order.status]}>{useOrderText().statuses[order.status]}</Badge>;
@@ -23,7 +29,13 @@ export function Progress({ order: { done, total } }: { order: OrderSummary }) {
 
 export function Notes({ notes }: { notes: Worded[] }) {
   const say = useWording();
-  return <ul className="order-notes">{notes.map((note) => <li key={note.text}>{say(note)}</li>)}</ul>;
+  return (
+    <ul className="order-notes">
+      {notes.map((note) => (
+        <li key={note.text}>{say(note)}</li>
+      ))}
+    </ul>
+  );
 }
 
 export function Checks({ checks }: { checks: Check[] }) {
@@ -52,12 +64,22 @@ export function Stakes({ sheet }: { sheet: Sheet }) {
   return (
     <>
       <Figures>
-        <Figure label={t.lost} alarm={sheet.lost_load_mw > 0}>{megawatts(sheet.lost_load_mw)}</Figure>
-        <Figure label={t.interrupted} alarm={sheet.interrupted_mw > 0}>{megawatts(sheet.interrupted_mw)}</Figure>
-        <Figure label={t.peakLoading} alarm={(peak ?? 0) > LIMITS.loading}>{percent(peak)}</Figure>
+        <Figure label={t.lost} alarm={sheet.lost_load_mw > 0}>
+          {megawatts(sheet.lost_load_mw)}
+        </Figure>
+        <Figure label={t.interrupted} alarm={sheet.interrupted_mw > 0}>
+          {megawatts(sheet.interrupted_mw)}
+        </Figure>
+        <Figure label={t.peakLoading} alarm={(peak ?? 0) > LIMITS.loading}>
+          {percent(peak)}
+        </Figure>
         <Figure label={t.voltages}>{voltageRange(...voltages)}</Figure>
       </Figures>
-      {sheet.warnings.length > 0 && <Banner tone="warn" title={t.takeCare}><Notes notes={sheet.warnings} /></Banner>}
+      {sheet.warnings.length > 0 && (
+        <Banner tone="warn" title={t.takeCare}>
+          <Notes notes={sheet.warnings} />
+        </Banner>
+      )}
     </>
   );
 }
@@ -72,7 +94,9 @@ export function Assurance({ sheet: { checks, not_checked_notes } }: { sheet: She
         <summary>{t.checks(passed, checks.length)}</summary>
         <Checks checks={checks} />
       </details>
-      <Banner title={t.notChecked}><Notes notes={not_checked_notes} /></Banner>
+      <Banner title={t.notChecked}>
+        <Notes notes={not_checked_notes} />
+      </Banner>
     </div>
   );
 }

@@ -15,9 +15,15 @@ function StepReport({ step }: { step: Step }) {
   return (
     <>
       <p className="step-figures">
-        <span>{t.loading} <b>{percent(step.max_loading_percent)}</b></span>
-        <span>{t.voltages} <b>{voltageRange(step.min_vm_pu, step.max_vm_pu)}</b></span>
-        <span>{t.offSupply} <b>{megawatts(step.lost_load_mw)}</b></span>
+        <span>
+          {t.loading} <b>{percent(step.max_loading_percent)}</b>
+        </span>
+        <span>
+          {t.voltages} <b>{voltageRange(step.min_vm_pu, step.max_vm_pu)}</b>
+        </span>
+        <span>
+          {t.offSupply} <b>{megawatts(step.lost_load_mw)}</b>
+        </span>
       </p>
       <Checks checks={step.checks} />
     </>
@@ -30,7 +36,10 @@ export function Walkthrough({ proposal }: { proposal: Proposal }) {
   const say = useWording();
   const group = useId();
   const list = useRef<HTMLDivElement>(null);
-  const { steps, draft: { drafted_on: start } } = proposal;
+  const {
+    steps,
+    draft: { drafted_on: start },
+  } = proposal;
   const scene = useNetwork().data?.scene;
   // Once switches have moved, what was dead before the first step is no longer known.
   const first = scene && hasMoved(scene, start) ? 1 : 0;
@@ -38,7 +47,10 @@ export function Walkthrough({ proposal }: { proposal: Proposal }) {
   const at = Math.max(chosen, first);
   const step = steps[at - 1];
   const redraw = useCallback((now: Scene) => afterSteps(now, start, steps.slice(0, at)), [start, steps, at]);
-  const rows = [{ number: 0, text: t.before }, ...steps.map((each) => ({ number: each.number, text: say(each) }))];
+  const rows = [
+    { number: 0, text: t.before },
+    ...steps.map((each) => ({ number: each.number, text: say(each) })),
+  ];
 
   useEffect(() => {
     const row = list.current?.children[at - first] as HTMLElement | undefined;
@@ -57,12 +69,32 @@ export function Walkthrough({ proposal }: { proposal: Proposal }) {
             </label>
           ))}
         </div>
-        <NetworkMap redraw={redraw} highlight={step ? [step.key] : devicesIn(proposal)} highlightLabel={step ? t.thisStep : t.inOrder} named={devicesIn(proposal)} focus={devicesIn(proposal, step)} />
+        <NetworkMap
+          redraw={redraw}
+          highlight={step ? [step.key] : devicesIn(proposal)}
+          highlightLabel={step ? t.thisStep : t.inOrder}
+          named={devicesIn(proposal)}
+          focus={devicesIn(proposal, step)}
+        />
         <div className="walkthrough-report">
           <div className="walkthrough-head">
-            <strong aria-live="polite">{step ? `${t.after(at, steps.length)} · ${say(step)}` : t.before}</strong>
-            <IconButton variant="secondary" icon={ChevronLeft} label={t.previous} disabled={at <= first} onClick={() => choose(at - 1)} />
-            <IconButton variant="secondary" icon={ChevronRight} label={t.next} disabled={at >= steps.length} onClick={() => choose(at + 1)} />
+            <strong aria-live="polite">
+              {step ? `${t.after(at, steps.length)} · ${say(step)}` : t.before}
+            </strong>
+            <IconButton
+              variant="secondary"
+              icon={ChevronLeft}
+              label={t.previous}
+              disabled={at <= first}
+              onClick={() => choose(at - 1)}
+            />
+            <IconButton
+              variant="secondary"
+              icon={ChevronRight}
+              label={t.next}
+              disabled={at >= steps.length}
+              onClick={() => choose(at + 1)}
+            />
           </div>
           {step ? <StepReport step={step} /> : <p className="muted">{t.beforeHelp}</p>}
           {first > 0 && <p className="muted">{t.moved}</p>}

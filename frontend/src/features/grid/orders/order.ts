@@ -52,6 +52,7 @@ export interface Positions {
 
 export interface Proposal extends Sheet {
   draft: { drafted_on: Positions };
+  action_requests: { args: Record<string, unknown> }[];
 }
 
 export interface OrderSummary extends Heading {

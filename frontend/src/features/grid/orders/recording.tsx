@@ -35,7 +35,13 @@ function Record({ title, path, body, yes, no, variant, possible, onClose, childr
         <Button onClick={onClose}>{refused ? common.close : no}</Button>
         {!refused && (
           // The second half of a double click must not answer the question that the first half opened.
-          <Button variant={variant} busy={sending.isPending} onClick={({ detail }) => detail < 2 && sending.mutate(undefined, { onSuccess: onClose })}>{yes}</Button>
+          <Button
+            variant={variant}
+            busy={sending.isPending}
+            onClick={({ detail }) => detail < 2 && sending.mutate(undefined, { onSuccess: onClose })}
+          >
+            {yes}
+          </Button>
         )}
       </div>
     </Modal>
@@ -47,7 +53,16 @@ export function ConfirmStep({ order, step, onClose }: { order: Order; step: Step
   const t = useOrderText();
   const say = useWording();
   return (
-    <Record title={t.confirmTitle(step.number, order.label)} path={`/api/orders/${order.number}/steps/${step.number}/confirm`} body={{}} yes={t.record} no={t.notYet} variant="primary" possible={order.may_operate && order.done < step.number} onClose={onClose}>
+    <Record
+      title={t.confirmTitle(step.number, order.label)}
+      path={`/api/orders/${order.number}/steps/${step.number}/confirm`}
+      body={{}}
+      yes={t.record}
+      no={t.notYet}
+      variant="primary"
+      possible={order.may_operate && order.done < step.number}
+      onClose={onClose}
+    >
       <p className="order-readback">{say(step)}</p>
       <p className="muted">{t.confirmHelp}</p>
     </Record>
@@ -58,11 +73,25 @@ export function CancelOrder({ order, onClose }: { order: Order; onClose(): void 
   const t = useOrderText();
   const [reason, setReason] = useState("");
   return (
-    <Record title={t.cancelTitle(order.label)} path={`/api/orders/${order.number}/cancel`} body={{ reason: reason.trim() }} yes={t.cancel} no={t.keep} variant="danger" possible={order.may_operate} onClose={onClose}>
+    <Record
+      title={t.cancelTitle(order.label)}
+      path={`/api/orders/${order.number}/cancel`}
+      body={{ reason: reason.trim() }}
+      yes={t.cancel}
+      no={t.keep}
+      variant="danger"
+      possible={order.may_operate}
+      onClose={onClose}
+    >
       <p>{t.cancelHelp(order.done)}</p>
       <label className="field">
         <span>{t.reason}</span>
-        <input data-autofocus maxLength={2000} value={reason} onChange={({ target }) => setReason(target.value)} />
+        <input
+          data-autofocus
+          maxLength={2000}
+          value={reason}
+          onChange={({ target }) => setReason(target.value)}
+        />
       </label>
     </Record>
   );

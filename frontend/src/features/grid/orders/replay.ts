@@ -17,7 +17,8 @@ export function afterSteps(scene: Scene, start: Positions, steps: Step[]): Scene
     if (action === "earth") earths.add(key);
     if (action === "remove_earth") earths.delete(key);
     if (action === "tag") tags = [...tags, { device: key, holder }];
-    if (action === "untag") tags = tags.filter((tag) => tag.device !== key || tag.holder !== holder);
+    if (action === "untag")
+      tags = tags.filter((tag) => tag.device !== key || (holder && tag.holder !== holder));
   }
   const last = steps.at(-1);
   const [dead, tagged] = [new Set(last?.dead), new Set(tags.map(({ device }) => device))];
