@@ -105,7 +105,7 @@ export function SceneMap(props: MapProps) {
   useEffect(() => {
     if (surface) ready(surface);
   }, [surface]);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the canvas reads the theme's colours as it paints
+  // The canvas reads the theme's colours as it paints.
   useEffect(() => {
     const lit: string[] = [...(pinned ? [pinned] : []), ...JSON.parse(highlightList)];
     surface?.show({ scene, colouring, highlight: lit, named: JSON.parse(namedList) });
