@@ -93,6 +93,14 @@ export function marksOf({ device, warning }: Shape, colouring: Colouring): Mark[
   return marks;
 }
 
+/** A transformer often has no length to colour, so its symbol takes on its loading. */
+export const TRANSFORMERS = new Map(
+  [...SCALES.loading, "dead" as const].map((mark): [Mark, Pen] => {
+    const { colour, width, dash }: Pen = PENS[mark];
+    return [mark, { ...PENS.trafo, colour, width: 0.5 + width / 2.2, dash: dash && [1, 3] }];
+  }),
+);
+
 const OWN_COLOURS: Token[] = ["--series-1", "--series-4", "--series-5", "--series-2", "--series-3"];
 const OWN_SYMBOLS = ["M0-5L5 0L0 5L-5 0z", "M-5-1.5h3.5V-5h3v3.5H5v3H1.5V5h-3V1.5H-5z", circle(4)];
 const OWN_DASHES = [[], [8, 3], [8, 3, 1, 3]];

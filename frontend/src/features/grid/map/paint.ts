@@ -1,5 +1,5 @@
 import { tokenColour } from "../../../styles/theme";
-import { type Colouring, HALO, type Mark, marksOf, ownPens, PENS, type Pen } from "./marks";
+import { type Colouring, HALO, type Mark, marksOf, ownPens, PENS, type Pen, TRANSFORMERS } from "./marks";
 import { type Box, overlap, type Place, type Scene, type Shape, shapesOf } from "./scene";
 
 export interface Picture {
@@ -124,12 +124,17 @@ export function paint(context: CanvasRenderingContext2D, picture: Picture, frame
   const strong = new Set([...highlight, ...named]);
   const own = ownPens(scene);
   const ownInOrder = [...own.values()].flatMap(({ outline, point }) => [outline, point]);
-  const groups = new Map<Pen, Shape[]>([...ownInOrder, ...Object.values(PENS)].map((pen) => [pen, []]));
+  const inOrder = Object.values(PENS).flatMap((pen) =>
+    pen === PENS.trafo ? [pen, ...TRANSFORMERS.values()] : pen,
+  );
+  const groups = new Map<Pen, Shape[]>([...ownInOrder, ...inOrder].map((pen) => [pen, []]));
   for (const shape of visible) {
     const pens = shape.own && own.get(shape.own.layer);
     if (pens) groups.get(shape.form === "point" ? pens.point : pens.outline)?.push(shape);
-    for (const mark of marksOf(shape, colouring)) {
-      if (room >= (ROOM_FOR[mark] ?? 0) || strong.has(shape.id)) groups.get(PENS[mark])?.push(shape);
+    const marks = marksOf(shape, colouring);
+    for (const mark of marks) {
+      const pen = (mark === "trafo" && TRANSFORMERS.get(marks[0] as Mark)) || PENS[mark];
+      if (room >= (ROOM_FOR[mark] ?? 0) || strong.has(shape.id)) groups.get(pen)?.push(shape);
     }
   }
 

@@ -1,5 +1,5 @@
 import type { Stroke } from "./paint";
-import { type Box, overlap, type Place, type Shape } from "./scene";
+import { type Box, overlap, type Place, type Shape, segments } from "./scene";
 
 // A symbol stands on a line, so it counts as this many pixels nearer.
 const SYMBOL_LEAD = 5;
@@ -10,13 +10,10 @@ function toSegment([x, y]: Place, [ax, ay]: Place, [bx, by]: Place): number {
   return Math.hypot(x - ax - along * dx, y - ay - along * dy);
 }
 
-const segments = ({ paths }: Shape) =>
-  paths.flatMap((path) => path.map((end, at): [Place, Place] => [path[at - 1] ?? end, end]));
-
 function encloses(shape: Shape, [x, y]: Place): boolean {
-  const crossed = segments(shape).filter(
-    ([[ax, ay], [bx, by]]) => ay > y !== by > y && x < ax + ((y - ay) * (bx - ax)) / (by - ay),
-  );
+  const crossed = shape.paths
+    .flatMap(segments)
+    .filter(([[ax, ay], [bx, by]]) => ay > y !== by > y && x < ax + ((y - ay) * (bx - ax)) / (by - ay));
   return crossed.length % 2 === 1;
 }
 
@@ -35,7 +32,8 @@ export function pick(strokes: Stroke[], place: Place, scale: number, reach: numb
     } else if (shape.form === "area") {
       if (encloses(shape, place)) distance = reach;
     } else {
-      for (const [a, b] of segments(shape)) distance = Math.min(distance, toSegment(place, a, b) * scale);
+      for (const [a, b] of shape.paths.flatMap(segments))
+        distance = Math.min(distance, toSegment(place, a, b) * scale);
     }
     if (distance <= least) [best, least] = [shape, distance];
   }

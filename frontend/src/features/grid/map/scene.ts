@@ -109,9 +109,18 @@ export function boxOf(shapes: Shape[]): Box | undefined {
 
 export const overlap = (a: Box, b: Box) => a[0] <= b[2] && b[0] <= a[2] && a[1] <= b[3] && b[1] <= a[3];
 
+export const segments = (path: Place[]) => path.map((end, at): [Place, Place] => [path[at - 1] ?? end, end]);
+
+/** Halfway along the path, which is clear of the switches near its ends. */
 function middle(path: Place[]): Place {
-  const [a, b] = [path[(path.length - 1) >> 1], path[path.length >> 1]] as [Place, Place];
-  return [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
+  const parts = segments(path);
+  let left = parts.reduce((sum, [a, b]) => sum + Math.hypot(b[0] - a[0], b[1] - a[1]), 0) / 2;
+  for (const [[x, y], [toX, toY]] of parts) {
+    const length = Math.hypot(toX - x, toY - y);
+    if (length > left) return [x + ((toX - x) * left) / length, y + ((toY - y) * left) / length];
+    left -= length;
+  }
+  return path[0] as Place;
 }
 
 function subjectOf({ layer, properties }: Collection["features"][number]): Partial<Shape> {

@@ -33,15 +33,15 @@ function Steps({ order }: { order: Order }) {
         {order.steps.map((step) => (
           <li
             key={step.number}
-            className={`step ${step.confirmed_by ? "past" : ""}`}
+            className={`order-step ${step.confirmed_by ? "past" : ""}`}
             aria-current={step === next ? "step" : undefined}
             tabIndex={-1}
           >
-            <span className="step-number">{step.number}</span>
-            <div className="step-text">
+            <span className="order-step-number">{step.number}</span>
+            <div className="order-step-text">
               <p>{say(step)}</p>
               {step.confirmed_at && (
-                <p className="muted small step-receipt">
+                <p className="muted small order-step-receipt">
                   <Check />
                   {step.confirmed_by} · {formatMoment(step.confirmed_at, language)}
                 </p>

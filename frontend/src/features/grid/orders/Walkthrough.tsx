@@ -14,7 +14,7 @@ function StepReport({ step }: { step: Step }) {
   const t = useOrderText();
   return (
     <>
-      <p className="step-figures">
+      <p className="order-step-figures">
         <span>
           {t.loading} <b>{percent(step.max_loading_percent)}</b>
         </span>
@@ -46,6 +46,7 @@ export function Walkthrough({ proposal }: { proposal: Proposal }) {
   const [chosen, choose] = useState(0);
   const at = Math.max(chosen, first);
   const step = steps[at - 1];
+  const longest = steps.toSorted((a, b) => b.checks.length - a.checks.length)[0];
   const redraw = useCallback((now: Scene) => afterSteps(now, start, steps.slice(0, at)), [start, steps, at]);
   const rows = [
     { number: 0, text: t.before },
@@ -62,10 +63,10 @@ export function Walkthrough({ proposal }: { proposal: Proposal }) {
       <div className="walkthrough-grid">
         <div className="walkthrough-steps" role="radiogroup" aria-label={t.steps} ref={list}>
           {rows.slice(first).map(({ number, text }) => (
-            <label key={number} className={`step ${number > 0 && number < at ? "past" : ""}`}>
+            <label key={number} className={`order-step ${number > 0 && number < at ? "past" : ""}`}>
               <input type="radio" name={group} checked={number === at} onChange={() => choose(number)} />
-              <span className="step-number">{number || ""}</span>
-              <span className="step-text">{text}</span>
+              <span className="order-step-number">{number || ""}</span>
+              <span className="order-step-text">{text}</span>
             </label>
           ))}
         </div>
@@ -96,7 +97,11 @@ export function Walkthrough({ proposal }: { proposal: Proposal }) {
               onClick={() => choose(at + 1)}
             />
           </div>
-          {step ? <StepReport step={step} /> : <p className="muted">{t.beforeHelp}</p>}
+          <div className="walkthrough-checks">
+            <div>{step ? <StepReport step={step} /> : <p className="muted">{t.beforeHelp}</p>}</div>
+            {/* Holds the room of the longest report, so that no button moves under the pointer between steps. */}
+            <div aria-hidden="true">{longest && <StepReport step={longest} />}</div>
+          </div>
           {first > 0 && <p className="muted">{t.moved}</p>}
         </div>
       </div>
