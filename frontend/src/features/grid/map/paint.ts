@@ -56,7 +56,7 @@ function take(context: CanvasRenderingContext2D, pen: Pen) {
 
 function drawOutlines(context: CanvasRenderingContext2D, pen: Pen, shapes: Shape[], frame: Frame) {
   take(context, pen);
-  context.globalAlpha = 0.11;
+  context.globalAlpha = 0.085;
   for (const shape of shapes.filter(({ form }) => form === "area")) {
     context.beginPath();
     trace(context, shape, frame);
