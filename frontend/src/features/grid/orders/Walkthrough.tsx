@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight } from "lucide-react";
-import { useCallback, useEffect, useId, useRef, useState } from "react";
+import { useCallback, useId, useState } from "react";
 import { IconButton } from "../../../components/Button";
 import { megawatts, percent, voltageRange } from "../figures";
 import { NetworkMap } from "../map/NetworkMap";
@@ -35,7 +35,6 @@ export function Walkthrough({ proposal }: { proposal: Proposal }) {
   const t = useOrderText();
   const say = useWording();
   const group = useId();
-  const list = useRef<HTMLDivElement>(null);
   const {
     steps,
     draft: { drafted_on: start },
@@ -53,15 +52,10 @@ export function Walkthrough({ proposal }: { proposal: Proposal }) {
     ...steps.map((each) => ({ number: each.number, text: say(each) })),
   ];
 
-  useEffect(() => {
-    const row = list.current?.children[at - first] as HTMLElement | undefined;
-    if (row) list.current?.scrollTo({ top: row.offsetTop - list.current.clientHeight / 2 });
-  }, [at, first]);
-
   return (
     <div className="walkthrough">
       <div className="walkthrough-grid">
-        <div className="walkthrough-steps" role="radiogroup" aria-label={t.steps} ref={list}>
+        <div className="walkthrough-steps" role="radiogroup" aria-label={t.steps}>
           {rows.slice(first).map(({ number, text }) => (
             <label key={number} className={`order-step ${number > 0 && number < at ? "past" : ""}`}>
               <input type="radio" name={group} checked={number === at} onChange={() => choose(number)} />
@@ -70,39 +64,41 @@ export function Walkthrough({ proposal }: { proposal: Proposal }) {
             </label>
           ))}
         </div>
-        <NetworkMap
-          redraw={redraw}
-          highlight={step ? [step.key] : devicesIn(proposal)}
-          highlightLabel={step ? t.thisStep : t.inOrder}
-          named={devicesIn(proposal)}
-          focus={devicesIn(proposal, step)}
-        />
-        <div className="walkthrough-report">
-          <div className="walkthrough-head">
-            <strong aria-live="polite">
-              {step ? `${t.after(at, steps.length)} · ${say(step)}` : t.before}
-            </strong>
-            <IconButton
-              variant="secondary"
-              icon={ChevronLeft}
-              label={t.previous}
-              disabled={at <= first}
-              onClick={() => choose(at - 1)}
-            />
-            <IconButton
-              variant="secondary"
-              icon={ChevronRight}
-              label={t.next}
-              disabled={at >= steps.length}
-              onClick={() => choose(at + 1)}
-            />
+        <div className="stack walkthrough-stage">
+          <NetworkMap
+            redraw={redraw}
+            highlight={step ? [step.key] : devicesIn(proposal)}
+            highlightLabel={step ? t.thisStep : t.inOrder}
+            named={devicesIn(proposal)}
+            focus={devicesIn(proposal, step)}
+          />
+          <div className="walkthrough-report">
+            <div className="walkthrough-head">
+              <strong aria-live="polite">
+                {step ? `${t.after(at, steps.length)} · ${say(step)}` : t.before}
+              </strong>
+              <IconButton
+                variant="secondary"
+                icon={ChevronLeft}
+                label={t.previous}
+                disabled={at <= first}
+                onClick={() => choose(at - 1)}
+              />
+              <IconButton
+                variant="secondary"
+                icon={ChevronRight}
+                label={t.next}
+                disabled={at >= steps.length}
+                onClick={() => choose(at + 1)}
+              />
+            </div>
+            <div className="walkthrough-checks">
+              <div>{step ? <StepReport step={step} /> : <p className="muted">{t.beforeHelp}</p>}</div>
+              {/* Holds the room of the longest report, so that no button moves under the pointer between steps. */}
+              <div aria-hidden="true">{longest && <StepReport step={longest} />}</div>
+            </div>
+            {first > 0 && <p className="muted">{t.moved}</p>}
           </div>
-          <div className="walkthrough-checks">
-            <div>{step ? <StepReport step={step} /> : <p className="muted">{t.beforeHelp}</p>}</div>
-            {/* Holds the room of the longest report, so that no button moves under the pointer between steps. */}
-            <div aria-hidden="true">{longest && <StepReport step={longest} />}</div>
-          </div>
-          {first > 0 && <p className="muted">{t.moved}</p>}
         </div>
       </div>
     </div>
