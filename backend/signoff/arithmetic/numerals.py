@@ -80,14 +80,15 @@ def from_english(text: str) -> str:
     text = _DECIMALS.sub(decimals, text)
     text = re.sub(rf"(point\d+) (?={'|'.join(_SCALES)}|hundred|dozen)", r"\1_", text)
     text = _RUN.sub(_english_digits, text)
-    text = re.sub(r"(?:(\d+) )?\bpoint(\d+)", lambda found: f"{found[1] or 0}.{found[2]}", text)
+    text = re.sub(r"(?:\b(\d+) )?\bpoint(\d+)", lambda found: f"{found[1] or 0}.{found[2]}", text)
     return _RUN.sub(_english_digits, re.sub(r"(?<=\d)_(?=[a-z])", " ", text))
 
 
 _HAN_DIGITS = {digit: value for value, digit in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
 _HAN_UNITS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "亿": 10**8}
 _HAN_RUN = re.compile(
-    r"(?:[零〇一二两三四五六七八九十百千万亿]|(?<![\d.])\d{1,15}(?:\.\d{1,9})?(?![\d.])|点(?=[零一二三四五六七八九]))+"
+    r"(?:[零〇一二两三四五六七八九十百千万亿]|(?<![\d.])\d{1,15}(?:\.\d{1,9})?(?![\d.])|点"
+    r"(?=[零一二三四五六七八九]))+"
 )
 
 

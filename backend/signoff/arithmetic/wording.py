@@ -24,7 +24,8 @@ _OPENING = re.compile(
     r"|请问|请|帮我|帮忙|麻烦|你|告诉我|计算|算算|算出|算|求|一下|再|那么?|把|将|[ ,:])+"
 )
 _CLOSING = re.compile(
-    r"(?:\b(?:please|thanks|thank you|for me|is|are|be|equals?(?: to)?|makes?|comes? (?:out )?to|what|together"
+    r"(?:\b(?:please|thanks|thank you|for me|is|are|be|equals?(?: to)?|makes?|comes? (?:out )?to|what"
+    r"|together"
     r"|up|exactly|in total|altogether|what do (?:i|you) get|how much|(?<=what is )(?:it|that))"
     r"|等于|结果|是|得|为|多少|几|呢|啊|吗|的值|的|谢谢|[ ,.?=。]|(?<![\d)!])!)$"
 )

@@ -1,0 +1,164 @@
+"""Gives an agent from `create_agent` the turn, the record and the limits that every Signoff graph has."""
+
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from itertools import takewhile
+from typing import Annotated, Any, NotRequired
+
+from langchain.agents.middleware import AgentMiddleware, AgentState, ModelRequest, ModelResponse
+from langchain.agents.middleware.types import OmitFromInput, ToolCallRequest
+from langchain_core.messages import AIMessage, AnyMessage, RemoveMessage, ToolMessage
+from langgraph.errors import GraphBubbleUp
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
+from langgraph.types import Command
+
+from signoff.agents.model import ConfiguredModel
+from signoff.agents.open_calls import asked_in, closed, open_calls
+from signoff.agents.signed_tool import SignedTool
+from signoff.blocking import in_thread
+from signoff.errors import Problem, Refused, Unavailable
+from signoff.ledger import read
+from signoff.llm import NO_MODEL, chat_model, has_model
+from signoff.llm.calls import recorded
+from signoff.redaction import redact
+from signoff.supervisor import overall_status
+from signoff.tools.events import brief, reported
+from signoff.validation import strictly
+from signoff.workflow import Update, as_text, current_turn
+from signoff.workflow.builder import begin, failure, finish
+
+ToolReply = ToolMessage | Command[Any]
+_HALTED = "signoff_result"
+
+
+class SignoffState(AgentState[Any]):
+    result: NotRequired[Annotated[dict[str, Any], OmitFromInput]]
+    degraded: NotRequired[Annotated[list[str], OmitFromInput]]
+    trace_id: NotRequired[Annotated[str, OmitFromInput]]
+
+
+def _this_turn(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    return list(takewhile(lambda message: message.type != "human", reversed(messages)))[::-1]
+
+
+def _halt(reply: Update) -> ModelResponse[Any]:
+    """A message with no tool call ends the agent's loop."""
+    return ModelResponse([AIMessage(reply["answer"], response_metadata={_HALTED: reply["result"]})])
+
+
+class SignoffMiddleware(AgentMiddleware[SignoffState, Any, Any]):
+    """Put it first in `middleware`, so that the turn begins before the others and finishes after them."""
+
+    state_schema = SignoffState
+
+    def __init__(self, *, most_model_calls: int = 20) -> None:
+        self.most_model_calls = most_model_calls
+
+    async def abefore_agent(self, state: SignoffState, runtime: Any) -> Update:
+        update: Update = {"result": {}, "degraded": [], "trace_id": (await begin(state))["trace_id"]}
+        if open_calls(state["messages"]):
+            asked = await read(asked_in, (await current_turn()).thread_id or "", state.get("trace_id", ""))
+            update["messages"] = [RemoveMessage(REMOVE_ALL_MESSAGES), *closed(state["messages"], asked)]
+        return update
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ModelResponse[Any]:
+        messages = request.state["messages"]
+        for outcome in _outcomes(messages):
+            if outcome["status"] == "expired":  # nobody is there, so nothing more is proposed
+                return _halt({"answer": as_text(outcome["message"]), "result": {}})
+        try:
+            if sum(message.type == "ai" for message in _this_turn(messages)) >= self.most_model_calls:
+                spent = f"I stopped after {self.most_model_calls} model calls, with the work unfinished."
+                raise Problem(spent, code="budget_spent")
+            return await _call_model(request, handler)
+        except Unavailable:
+            raise
+        except Problem as problem:
+            return _halt(failure(problem))
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolReply]]
+    ) -> ToolReply:
+        call = request.tool_call
+        try:
+            if not isinstance(request.tool, SignedTool):
+                return await _call_tool(request, handler)
+            _refuse_repeat(request.tool, call["args"], request.state["messages"])
+            return await handler(request)
+        except (GraphBubbleUp, Unavailable):
+            raise
+        except Exception as error:
+            told = error.message if isinstance(error, Problem) else failure(error)["answer"]
+            return ToolMessage(told, tool_call_id=call["id"], name=call["name"], status="error")
+
+    async def aafter_agent(self, state: SignoffState, runtime: Any) -> Update:
+        last, outcomes = state["messages"][-1], _outcomes(state["messages"])
+        result = dict(last.response_metadata.get(_HALTED, {}))
+        statuses = [result.get("status", "done"), *(outcome["status"] for outcome in outcomes)]
+        result |= {"status": overall_status(statuses), "actions": outcomes}
+        answer = as_text(last.text) if isinstance(last, ToolMessage) else ""
+        ended = await finish({**state, "result": result, "answer": answer})
+        return {key: ended[key] for key in ("messages", "result", "trace_id")}
+
+
+def _outcomes(messages: Sequence[AnyMessage]) -> list[dict[str, Any]]:
+    """How each action that this turn proposed has ended."""
+    artifacts = (getattr(message, "artifact", None) for message in _this_turn(messages))
+    return [each["outcome"] for each in artifacts if isinstance(each, dict) and "outcome" in each]
+
+
+def _refuse_repeat(tool: SignedTool, given: dict[str, Any], messages: Sequence[AnyMessage]) -> None:
+    arguments = strictly(tool.action.arguments, given).model_dump(mode="json")
+    for outcome in _outcomes(messages):
+        same = (outcome["name"], outcome["arguments"]) == (tool.name, arguments)
+        if same and outcome["status"] in ("rejected", "unknown"):
+            raise Refused(f"This was already put to a person, and is not asked again. {outcome['message']}")
+
+
+async def _call_model(
+    request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
+) -> ModelResponse[Any]:
+    role = "agent"
+    if isinstance(request.model, ConfiguredModel):
+        if not has_model():
+            raise Refused(f"This needs a model. {NO_MODEL.replace('`', '')}", code="no_model")
+        role = request.model.role
+        request = request.override(model=await in_thread(chat_model, role))
+    responses: list[ModelResponse[Any]] = []
+
+    async def send() -> AIMessage:
+        responses.append(await handler(request))
+        return next(message for message in responses[-1].result if isinstance(message, AIMessage))
+
+    await recorded(role, getattr(request.model, "model_name", request.model.get_name()), send)
+    return responses[-1]
+
+
+async def _call_tool(
+    request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolReply]]
+) -> ToolReply:
+    turn, name, args = await current_turn(), request.tool_call["name"], request.tool_call["args"]
+    await turn.record("tool_start", name=name, args=args)
+    started = time.perf_counter()
+    try:
+        with reported(name, args) as end:
+            try:
+                answer = await handler(request)
+            except (GraphBubbleUp, Problem):
+                raise
+            except Exception as error:
+                raise Problem(redact(f"{name} failed ({type(error).__name__}: {error}).")) from error
+            if isinstance(answer, ToolMessage) and answer.status == "error":
+                raise Problem(answer.text)
+            end["summary"] = brief(answer.text, 300) if isinstance(answer, ToolMessage) else ""
+    except Problem as problem:
+        await turn.record("tool_error", name=name, code=problem.code, message=problem.message)
+        raise
+    await turn.record(
+        "tool_end", name=name, ms=round((time.perf_counter() - started) * 1000), result=end["summary"]
+    )
+    return answer

@@ -1,0 +1,1 @@
+"""The front door: a supervisor over small specialists and every other graph."""

@@ -1,0 +1,17 @@
+"""A supervisor over named specialists, as a plain graph."""
+
+from signoff.supervisor.builder import build_supervisor
+from signoff.supervisor.clauses import clauses_of, refers_back
+from signoff.supervisor.handoff import HANDED_OVER
+from signoff.supervisor.plan import Example, Specialist
+from signoff.supervisor.statuses import overall_status
+
+__all__ = [
+    "HANDED_OVER",
+    "Example",
+    "Specialist",
+    "build_supervisor",
+    "clauses_of",
+    "overall_status",
+    "refers_back",
+]

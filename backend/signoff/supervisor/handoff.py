@@ -1,0 +1,86 @@
+"""One step in the hands of one specialist."""
+
+import copy
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langgraph.errors import GraphBubbleUp
+from langgraph.graph.state import CompiledStateGraph
+from typing_extensions import TypedDict
+
+from signoff.errors import Unavailable
+from signoff.supervisor.clauses import refers_back
+from signoff.supervisor.plan import Part, Specialist, State
+from signoff.workflow import Update, history
+from signoff.workflow.builder import failure
+
+HANDED_OVER = "handed_over"
+"""In `additional_kwargs` of an answer from earlier in this turn that the step needs: its result."""
+
+HISTORY_CHARS = 3000
+Graph = CompiledStateGraph[Any, Any, Any, Any]
+
+
+class Job(TypedDict):
+    step: int
+    messages: list[AnyMessage]
+    memory: dict[str, Any]
+
+
+def job_for(at: int, state: State) -> Job:
+    step = state["steps"][at]
+    messages: list[AnyMessage] = [
+        HumanMessage(text) if role == "user" else AIMessage(text)
+        for role, text in history(state, HISTORY_CHARS)
+    ]
+    if messages and messages[-1].type == "ai" and refers_back(step["request"]):
+        # The answer that is spoken of goes whole.
+        messages[-1] = next(message for message in reversed(state["messages"]) if message.type == "ai")
+    for needed in step["needs"]:
+        part = state["parts"][str(needed)]
+        answer = AIMessage(part["answer"], additional_kwargs={HANDED_OVER: part["result"]})
+        messages += [HumanMessage(state["steps"][needed]["request"]), answer]
+    memory = state["memory"].get(step["specialist"], {})
+    return Job(step=at, messages=[*messages, HumanMessage(step["request"])], memory=memory)
+
+
+def _open_to_memory(graph: Graph) -> Graph:
+    """The same graph, taking and giving its whole state.
+
+    With a checkpointer of its own it would remember too, but a fork of the thread would share that memory.
+    """
+    builder = copy.copy(graph.builder)
+    builder.input_schema = builder.output_schema = builder.state_schema
+    builder.nodes = {
+        name: node for name, node in builder.nodes.items() if name != "__default_error_handler__"
+    }
+    return builder.compile(name=graph.name)
+
+
+def node_for(specialist: Specialist) -> Callable[[Job], Awaitable[Update]]:
+    run = specialist.run
+    if isinstance(run, CompiledStateGraph) and specialist.remembers:
+        run = _open_to_memory(run)
+
+    async def consult(job: Job) -> Update:
+        # LangGraph finds a subgraph, to draw it and to show its state, in this function's closure.
+        subgraph_or_node = run
+        try:
+            given = {"messages": job["messages"], **job["memory"]}
+            if isinstance(subgraph_or_node, CompiledStateGraph):
+                made = await subgraph_or_node.ainvoke(given)
+                made["answer"] = made["messages"][-1].text
+            else:
+                made = await subgraph_or_node(given)
+            part = Part(answer=made["answer"], result={"status": "done"} | made.get("result", {}))
+        except (GraphBubbleUp, Unavailable):
+            raise
+        except Exception as error:  # the other specialists' answers still count
+            made = failure(error)
+            part = Part(answer=made["answer"], result=made["result"])
+        update = {"parts": {str(job["step"]): part}, "degraded": made.get("degraded") or []}
+        kept = {key: made[key] for key in specialist.remembers if key in made}
+        return update | ({"memory": {specialist.name: kept}} if kept else {})
+
+    return consult

@@ -1,0 +1,76 @@
+"""Specialists, and the steps that a message is split into."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any
+
+from langgraph.graph.state import CompiledStateGraph
+from typing_extensions import TypedDict
+
+from signoff.workflow import TurnState, Update
+
+Rule = Callable[[str], object]
+Example = tuple[str, Sequence[tuple[str, str, bool]]]
+"""A message, and its steps as (specialist, request, whether it needs the steps before it)."""
+
+
+def _never(_: str) -> bool:
+    return False
+
+
+@dataclass(frozen=True)
+class Specialist:
+    name: str
+    description: str
+    """One line, from which the model learns when to pick it."""
+    run: Callable[[Any], Awaitable[Update]] | CompiledStateGraph[Any, Any, Any, Any]
+    """A node that ends in `reply(...)`, or a graph. Its `messages` are some history, then the request."""
+    _: KW_ONLY
+    examples: Sequence[str] = ()
+    claims: Rule = _never
+    """Whether a clause is plainly for it, so that no model need route. Quoted text is blanked out."""
+    might: Rule = _never
+    """A looser test, for when no model can route. It may be async."""
+    takes_whole: Rule = _never
+    """Whether the whole message is for it and must not be split, as with typed SQL."""
+    dictation: re.Pattern[str] | None = None
+    """Its group `text` finds words that are content, and so are blanked out like quoted text."""
+    long_requests: bool = False
+    """The clauses around its own belong to it, unless they plainly ask another specialist for something."""
+    passes_on: bool = False
+    """It delivers what others find: in a clause that another claims too, it goes second."""
+    restated: bool = False
+    """It wants the request as the routing model restates it. Others get a lone request as it was typed."""
+    remembers: Sequence[str] = ()
+    """Keys of its graph's state that are kept from one turn to the next."""
+
+
+class Step(TypedDict):
+    specialist: str
+    request: str
+    needs: list[int]  # earlier steps, by position
+
+
+class Part(TypedDict):
+    """What came of a step."""
+
+    answer: str
+    result: dict[str, Any]
+
+
+def _gather(parts: dict[str, Part], more: dict[str, Part] | None) -> dict[str, Part]:
+    """None starts afresh."""
+    return {} if more is None else parts | more
+
+
+def _overlay(kept: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
+    return kept | more
+
+
+class State(TurnState):
+    steps: list[Step]
+    parts: Annotated[dict[str, Part], _gather]  # by the step's position
+    # These outlive the turn, for follow-ups.
+    last_specialist: str
+    memory: Annotated[dict[str, Any], _overlay]
