@@ -14,7 +14,7 @@ PLAIN = {
     "what is the average of 5 and 9 and how cold is it in Oslo": "math weather",
     "北京天气怎么样，顺便算一下3乘以7": "weather math",
     'Email a@example.com with subject "2+2" and body "Will it rain today?", and what is 3*3': "email math",
- 'Mail a@x.com subject "1" body "1", what is 3*3? Mail b@x.com subject "2" body "2"': "email math email",
+    'Mail a@x.com subject "1" body "1", what is 3*3? Mail b@x.com subject "2" body "2"': "email math email",
     "Email a@example.com with subject Hello and body the weather is bad": "email",
     "SELECT 'weather', 2 + 2 FROM parts; ": "sql",
     "Which overhead lines are under a weather warning?": "dispatch",
