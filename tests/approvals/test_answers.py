@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import jsonschema_rs
 import pytest
 
 from tests.support.lines import job, text_of
@@ -19,7 +20,9 @@ def test_a_question_carries_its_format_and_its_expiry(chat, lines):
 
 @pytest.mark.parametrize("answer", [True, {"approved": True}, {"decisions": [{"type": "approve"}]}])
 def test_approving_acts(chat, lines, answer):
-    chat.say(lines.in_turn("a"))
+    asked = chat.say(lines.in_turn("a")).question
+    assert jsonschema_rs.is_valid(asked["expected_format"], answer)
+    assert not jsonschema_rs.is_valid(asked["expected_format"], {"approved": "false"})
     assert chat.answer(answer).result == {"status": "done", "appended": "a"}
     assert lines.written == ["a"]
 

@@ -64,9 +64,16 @@ def read_decision(answer: Any, action_name: str) -> Decision:
         raise Problem(explain(error)) from error
 
 
-_REVIEWS: Schema = {
-    "type": "object",
-    "properties": {"decisions": {"type": "array", "minItems": 1, "maxItems": 1, "items": {"type": "object"}}},
-    "required": ["decisions"],
+# Written out, and kept short: the runtime copies it with every event that shows a question.
+DECISION_FORMAT: Schema = {
+    "type": ["object", "boolean"],
+    "properties": {
+        "approved": {"type": "boolean"},
+        "comment": {"type": ["string", "null"]},
+        "edited": {"type": ["object", "null"]},
+        "request_id": {"type": ["string", "null"]},
+        "decisions": {"type": "array"},
+    },
+    "anyOf": [{"required": ["approved"]}, {"required": ["decisions"]}],
+    "additionalProperties": False,
 }
-DECISION_FORMAT: Schema = {"anyOf": [Decision.model_json_schema(), {"type": "boolean"}, _REVIEWS]}

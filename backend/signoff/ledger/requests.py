@@ -30,6 +30,15 @@ _UNFINISHED = select(requests).where(
     (_column.status == "open") | _column.due_at.is_not(None),
     _column.kind != REVIEW,
 )
+_SINCE_MESSAGE = (
+    select(requests)
+    .where(
+        _column.thread_id == bindparam("thread"),
+        _column.origin == bindparam("origin"),
+        _column.kind != REVIEW,
+    )
+    .order_by(_column.created_at)
+)
 _CHANGE = update(requests).where(_column.request_id == bindparam("id"), _column.status == bindparam("was"))
 _ADD = insert(requests)
 
@@ -105,8 +114,7 @@ def unfinished(db: Connection, thread_id: str) -> list[Request]:
 
 def since_message(db: Connection, thread_id: str, origin: str) -> list[Request]:
     """Oldest first."""
-    mine = (_column.thread_id == thread_id, _column.origin == origin, _column.kind != REVIEW)
-    return _all(db, select(requests).where(*mine).order_by(_column.created_at))
+    return _all(db, _SINCE_MESSAGE, {"thread": thread_id, "origin": origin})
 
 
 def with_status(db: Connection, status: str) -> list[Request]:

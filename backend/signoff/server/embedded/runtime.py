@@ -11,7 +11,7 @@ from langgraph_api._checkpointer._adapter import _CustomCheckpointerAdapter
 from langgraph_runtime_inmem import inmem_stream, lifespan
 from langgraph_runtime_inmem.ops import Assistants, Crons
 
-from signoff.server.embedded import retention, run_rows, thread_rows
+from signoff.server.embedded import overhead, retention, run_rows, thread_rows
 from signoff.server.embedded.rows import Stock, around, dump, in_memory, load
 from signoff.server.embedded.storage import checkpointer
 
@@ -47,6 +47,7 @@ def adapt() -> None:
     lifespan.start_pool, lifespan.stop_pool = inmem_stream.start_stream, _nothing
     inmem_stream._generate_ms_seq_id = _event_id
     _CustomCheckpointerAdapter.aget_delta_channel_history = _delta_history
+    overhead.adapt()
     thread_rows.adapt()
     run_rows.adapt()
 
@@ -67,6 +68,7 @@ async def restored() -> AsyncIterator[None]:
         around(Crons, change, _then_store)
     await thread_rows.restore()
     await run_rows.restore()
+    overhead.settle_heap()
     chores = [asyncio.create_task(chore) for chore in (_tidy(), retention.keep_pruning())]
     yield
     for chore in chores:

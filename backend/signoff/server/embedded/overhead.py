@@ -1,0 +1,41 @@
+"""Work that the runtime does on every run, and that this server has no use for."""
+
+import asyncio
+import gc
+from collections.abc import Callable
+from typing import Any
+
+from langgraph_api import stream
+from langgraph_api.metrics_otlp import OTelMetricsReporter
+from langgraph_api.serde import json_dumpb
+from langgraph_runtime_inmem.ops import Runs
+
+
+def _copied(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _copied(item) for key, item in value.items()}
+    return [_copied(item) for item in value] if type(value) is list else value
+
+
+def _merged(*parts: dict[str, Any] | None) -> dict[str, Any]:
+    # Sixteen times a cycle, the stock method deep-copies values that nothing changes.
+    return {key: _copied(item) for part in parts if part for key, item in part.items()}
+
+
+async def _encode_in_place(_: object, work: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    # Encoding holds the interpreter either way, so a thread only adds two hand-overs to each event.
+    if work is json_dumpb:
+        return work(*args, **kwargs)
+    return await asyncio.to_thread(work, *args, **kwargs)
+
+
+def adapt() -> None:
+    Runs._merge_jsonb = staticmethod(_merged)
+    stream.run_in_executor = _encode_in_place
+    OTelMetricsReporter.initialize = lambda _: None  # `/metrics` serves ours
+
+
+def settle_heap() -> None:
+    """What is loaded by now stays, so the collector need not look at it again."""
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
