@@ -1,47 +1,11 @@
-import json
-import re
 import threading
 
 import pytest
 
-from tests.research.team import QUOTES, WIND, answering, path, shapes
+from tests.research.team import QUOTES, WIND, path, shapes
 from tests.support.model import Failure
 from tests.support.server import eventually
-
-REQUEST = "Write a playful invitation to the summer picnic."
-HEADINGS = ["When", "Where", "Food"]
-
-
-def outline(*headings, points=("one point",)):
-    return {
-        "title": "Picnic",
-        "style": "playful",
-        "sections": [{"heading": h, "points": points} for h in headings],
-    }
-
-
-def heading(call):
-    return re.search("the section “(.*)”", call.user)[1]
-
-
-def proof(ready=True, issues=(), revise=lambda text: text):
-    def respond(call):
-        sections = json.loads(call.user.partition("Sections: ")[2])
-        return {"issues": issues, "revised_sections": list(map(revise, sections)), "ready": ready}
-
-    return respond
-
-
-def team(**members):
-    return answering(
-        {
-            "Plan": outline(*HEADINGS),
-            "OutlineCheck": {"enough": True, "lacking": ""},
-            "prose": lambda call: f"## {heading(call)}\n\nAbout teh {heading(call)}.",
-            "Proof": proof(revise=lambda text: text.replace("teh", "the")),
-        }
-        | members
-    )
+from tests.writer.team import HEADINGS, REQUEST, heading, outline, proof, team
 
 
 @pytest.fixture

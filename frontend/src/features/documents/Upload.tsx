@@ -1,0 +1,80 @@
+import { useQueryClient } from "@tanstack/react-query";
+import { type ReactNode, useRef, useState } from "react";
+import { ApiError } from "../../api/http";
+import { Button } from "../../components/Button";
+import { Banner } from "../../components/Feedback";
+import { DOCUMENTS_KEY, upload } from "./api";
+import { useText } from "./text";
+
+interface Outcome {
+  file: File;
+  error?: Error;
+}
+
+export type Uploads = ReturnType<typeof useUploads>;
+
+/** Sends files one at a time, so that one refusal does not stop the rest. */
+export function useUploads() {
+  const queries = useQueryClient();
+  const [outcomes, setOutcomes] = useState<Outcome[]>([]);
+  const [waiting, setWaiting] = useState(0);
+  async function send(files: File[], replace = false) {
+    setOutcomes((all) => (replace || waiting ? all.filter(({ file }) => !files.includes(file)) : []));
+    setWaiting((n) => n + files.length);
+    for (const file of files) {
+      const error = await upload(file, replace).then(
+        () => undefined,
+        (failure: Error) => failure,
+      );
+      setOutcomes((all) => [...all, { file, error }]);
+      setWaiting((n) => n - 1);
+    }
+    await queries.invalidateQueries({ queryKey: DOCUMENTS_KEY });
+  }
+  return { outcomes, waiting, send, clear: () => setOutcomes([]) };
+}
+
+export function FilePicker({ uploads, button }: { uploads: Uploads; button(pick: () => void): ReactNode }) {
+  const input = useRef<HTMLInputElement>(null);
+  return (
+    <>
+      {button(() => input.current?.click())}
+      <input
+        ref={input}
+        type="file"
+        hidden
+        multiple
+        accept=".md,.markdown,.txt,.html,.htm,.pdf,.docx"
+        onChange={({ currentTarget }) => {
+          uploads.send([...(currentTarget.files ?? [])]);
+          currentTarget.value = ""; // Or the same file could not be picked again.
+        }}
+      />
+    </>
+  );
+}
+
+export function UploadStatus({ uploads: { outcomes, waiting, send } }: { uploads: Uploads }) {
+  const t = useText();
+  const added = outcomes.filter(({ error }) => !error).length;
+  if (waiting) return <Banner tone="info">{t.uploading(outcomes.length, outcomes.length + waiting)}</Banner>;
+  return (
+    <>
+      {added > 0 && <Banner tone="ok">{t.added(added)}</Banner>}
+      {outcomes.map(({ file, error }, index) => {
+        if (!error) return null;
+        const taken = error instanceof ApiError && error.status === 409;
+        const replace = taken && (
+          <Button small onClick={() => send([file], true)}>
+            {t.replace}
+          </Button>
+        );
+        return (
+          <Banner key={index} tone={taken ? "warn" : "danger"} title={file.name} action={replace}>
+            {taken ? t.alreadyThere : error.message}
+          </Banner>
+        );
+      })}
+    </>
+  );
+}
