@@ -30,6 +30,7 @@ def test_from_draft_to_earthed_and_back(team):
     }
     assert len(turn["messages"]) == 2 and not team.on_map("switch:14")["closed"]
 
+    assert "confirm step 1 of SO-0001" in chat.say("switch 14 closed").text
     assert chat.say("confirm step 1").result["order"]["status"] == "in_progress"
     assert "已记录" in chat.say("第2步已完成").text
     for step in range(3, 8):
@@ -137,6 +138,16 @@ def test_a_replay_changes_no_record(team):
 def test_a_wrong_typed_order_names_its_step(team, typed, said):
     turn = team.ask(typed)
     assert (turn.status, turn.questions, turn["degraded"]) == ("refused", [], []) and said in turn.text
+
+
+def test_a_typed_order_can_be_carried_out_and_undone(team):
+    team.carry_out(
+        "Check this order: close Switch 14, open Switch 7, open Switch 8, tag Switch 7, tag Switch 8, "
+        "prove Line 5 dead, earth Line 5"
+    )
+    assert team.requester.get("/api/orders/1")["title"]["text"] == "Typed order for Line 5"
+    team.carry_out("Return Line 5 to normal")
+    assert team.on_map("line:5")["energised"] and not team.on_map("switch:7")["tagged"]
 
 
 def test_lost_load_is_declared(team):

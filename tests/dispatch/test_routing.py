@@ -118,6 +118,12 @@ def test_any_text_is_routed(text):
     assert read_command(text).verb in ("show", "confirm", "cancel", "tag", "untag")
 
 
+@pytest.mark.parametrize("piece", ["1", "1 ", "十", "line 1, ", "停跳", "confirm"])
+def test_long_repetition_does_not_stall_the_patterns(piece):
+    assert route_by_rules(piece * 9000).route in ([], ["equipment"], ["topology"], ["advice"])
+    assert read_command(f"step 1 {piece * 50}x").verb == "show"
+
+
 def test_a_plain_question_calls_no_model(model_server, model):
     turn = model_server.chat("dispatch").say("What feeds Bus 40?")
     assert (turn.result["route"], turn.result["routed_by"], model.calls) == (["topology"], "rules", [])

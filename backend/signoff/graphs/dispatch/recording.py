@@ -11,7 +11,7 @@ from signoff.graphs.dispatch.orders.printing import write_next_step, write_order
 from signoff.graphs.dispatch.orders.sheet import STATUSES, IssuedOrder, told
 from signoff.graphs.dispatch.orders.tags import set_tags
 from signoff.graphs.dispatch.page import Page
-from signoff.graphs.dispatch.routing.commands import Command, read_command
+from signoff.graphs.dispatch.routing.commands import Command, read_command, reports_progress
 from signoff.graphs.dispatch.state import State, language_of
 from signoff.ledger import people, read
 from signoff.ledger.people import THE_OWNER, User
@@ -122,12 +122,20 @@ async def _keep_order(state: State, page: Page, turn: Turn, user: User, command:
             **order.brief(),
         )
     else:
-        write_order(page, order := await read(book.get_order, turn.team, number))
+        order = await read(book.get_order, turn.team, number)
+        if order.active and reports_progress(question_text(state)):
+            page.say(
+                "Nothing was recorded: a step is confirmed by its number.", "未作记录：确认步骤时请说明序号。"
+            )
+        else:
+            write_order(page, order)
     return _with_order(state, page, order)
 
 
 def _is_about_one(question: str) -> bool:
-    return any(word in question.lower() for word in ("step", "print", "步", "打印"))
+    return reports_progress(question) or any(
+        word in question.lower() for word in ("step", "print", "步", "打印")
+    )
 
 
 async def _list_orders(page: Page, team: str) -> None:

@@ -11,7 +11,7 @@ from signoff.errors import Problem
 from signoff.graphs.dispatch.consulting import assignments
 from signoff.graphs.dispatch.jobs import Memory, make_jobs, repeated_tasks
 from signoff.graphs.dispatch.page import Page, Words
-from signoff.graphs.dispatch.routing.commands import read_command
+from signoff.graphs.dispatch.routing.commands import read_command, reports_progress
 from signoff.graphs.dispatch.routing.model import route_by_model
 from signoff.graphs.dispatch.routing.rules import MAX_CHARACTERS, route_by_rules, routed_to
 from signoff.graphs.dispatch.routing.tasks import Routing, Specialist, Task
@@ -56,6 +56,8 @@ def _read(state: State, sources: Sources) -> Routing:
     names = _own_names(question, sources)
     if (command := read_command(question, names)).verb != "show":
         return Routing([Task(command.verb if "tag" in command.verb else "orders", question)], plain=True)
+    if state.get("last_order") and reports_progress(question):
+        return Routing([Task("orders", question)], plain=True)
     if repeated := repeated_tasks(question, _memory(state), names):
         return Routing(repeated, plain=True)
     return route_by_rules(question, names)

@@ -14,7 +14,7 @@ from signoff.graphs.dispatch.orders.positions import Positions, load_positions
 from signoff.graphs.dispatch.orders.sheet import Sheet, Text, make_sheet, told
 from signoff.graphs.dispatch.page import Language, figure
 from signoff.grid import model
-from signoff.grid.model import MAX_STEPS, Goal, Limits, Order, Plan, Step, make_step
+from signoff.grid.model import MAX_STEPS, Device, Goal, Limits, Order, Plan, Step, make_step
 from signoff.sources import Sources
 
 if TYPE_CHECKING:
@@ -69,6 +69,20 @@ def _step(network: "Network", number: int, given: dict[str, Any]) -> Step:
     )
 
 
+def _with_holders(steps: list[Step], target: Device | None) -> list[Step]:
+    """Typed tags belong to the work that they protect, so that only its restoration lifts them."""
+    worked_on = (
+        {target} if target else {step.device for step in steps if step.action in ("prove_dead", "earth")}
+    )
+    if len(worked_on) != 1:
+        return steps
+    holder = worked_on.pop().key
+    return [
+        make_step("tag", step.device, step.holder or holder) if step.action == "tag" else step
+        for step in steps
+    ]
+
+
 def _checked(args: OrderArguments, now: Positions) -> Plan:
     from signoff.grid.orders.checker import seal
 
@@ -80,7 +94,9 @@ def _checked(args: OrderArguments, now: Positions) -> Plan:
     target = network.device(args.target) if args.target else None
     if args.goal == "typed" or args.planned != _mark(steps):
         must_end_dead = target if args.goal in ("isolate", "fault", "typed") else None
-        return grid.check_steps(network, now.state, steps, must_end_dead, args.shed)
+        return grid.check_steps(
+            network, now.state, _with_holders(steps, must_end_dead), must_end_dead, args.shed
+        )
     limits = Limits(tolerate_existing=args.despite_violations)
     return seal(
         network, now.state, Order(goal=args.goal, target=target, steps=steps, shed=args.shed, limits=limits)

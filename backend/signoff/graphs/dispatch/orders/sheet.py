@@ -116,7 +116,10 @@ class IssuedOrder(OrderSummary, Sheet):
 
 
 def title_of(order: Order) -> Text:
-    subject = order.target or (order.steps[0].device if order.goal == "typed" else None)
+    worked_on = [
+        step.device for step in order.steps if step.action in ("prove_dead", "earth", "remove_earth")
+    ]
+    subject = order.target or ([*worked_on, order.steps[0].device][0] if order.goal == "typed" else None)
     english, chinese = TITLES[order.goal]
     return Text(
         text=english.format(subject.name if subject else "the network"),

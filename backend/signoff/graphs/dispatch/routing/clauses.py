@@ -20,9 +20,9 @@ _SWITCH_ZH = "(?:隔离|负荷|联络)?开关|断路器|刀闸"
 _OTHER_ZH = "线路|母线|馈线|电缆|节点|变压器|主变|变电站|发电机"
 _NUMBER = r"[ #_-]*(?:no\.? ?|number )?\d+(?![\d%]|\.\d)"
 _MORE = r"(?:(?:(?:, ?|、)\d+)*(?: and | or | & |和|与|、)\d+\b(?![%.)号]))?"
-_NUMBER_ZH = r"#?[\d一二两三四五六七八九十百]+ ?[号#] ?|#\d+ ?"
+_NUMBER_ZH = r"#?[\d一二两三四五六七八九十百]{1,9} ?[号#] ?|#\d{1,9} ?"
 MENTION = re.compile(
-    rf"(?P<switch>(?:\b(?:{_SWITCH})|{_SWITCH_ZH}){_NUMBER}{_MORE}|(?:{_NUMBER_ZH}|\d+)(?:{_SWITCH_ZH})|\bs\d+\b)"
+    rf"(?P<switch>(?:\b(?:{_SWITCH})|{_SWITCH_ZH}){_NUMBER}{_MORE}|(?:{_NUMBER_ZH}|\d{{1,9}})(?:{_SWITCH_ZH})|\bs\d+\b)"
     rf"|(?:\b(?:hv/mv )?(?:{_OTHER})|{_OTHER_ZH}){_NUMBER}{_MORE}号?|\bload \d+\b(?! ?%)|\b[ltb]-?\d+\b"
     rf"|(?:{_NUMBER_ZH})(?:{_OTHER_ZH}|线|变)|(?:{_OTHER_ZH})[一二三四五六七八九十]+(?![下般共直旦起些定次])|«[^»]*»",
     re.ASCII,

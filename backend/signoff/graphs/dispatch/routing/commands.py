@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from signoff.graphs.dispatch.routing.clauses import clauses_of
+from signoff.graphs.dispatch.routing.clauses import clauses_of, whole
 
 _NUMBER = r"(\d{1,6}(?!\d)|[一二三四五六七八九十]{1,3})"
 _ORDER = re.compile(
@@ -40,6 +40,11 @@ _TAGGING = {
 }
 _IN_DOUBT = re.compile(
     r"\?|^(?:is|was|has|have|did)\b|\b(?:if|unless|when|once|after|tomorrow|later)\b|如果|吗", re.ASCII
+)
+_PROGRESS = re.compile(
+    r"(?:ok )?(?:(?:that is |all )?done|confirm(?:ed)?|next)"
+    r"|(?:SW|DEV) (?:is )?(?:now )?(?:closed|opened|earthed)"
+    r"|已?(?:完成|确认|好|执行完毕)了?|(?:SW|DEV) 已经?(?:合上|断开|拉开|接地)了?"
 )
 _LONGEST = 500
 
@@ -77,6 +82,11 @@ def read_command(question: str, names: Sequence[str] = ()) -> Command:
     if names_an_order and step is None and _CANCEL.fullmatch(_rest(head.lower())):
         return Command("cancel", order, reason="".join(reason))
     return _tagging(question, names) or Command("show", order)
+
+
+def reports_progress(question: str) -> bool:
+    """As in "done" or "switch 14 closed": about an order in hand, but too loose to record."""
+    return bool(_PROGRESS.fullmatch(whole(clauses_of(question[:_LONGEST]))))
 
 
 def _rest(text: str) -> str:

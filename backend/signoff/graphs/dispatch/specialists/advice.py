@@ -65,6 +65,7 @@ def check_order(query: Query, sources: Sources) -> Data:
     data = _offer(plan, query, sources) | {"subjects": list(dict.fromkeys(step.device.key for step in steps))}
     if plan.verdict and (number := plan.verdict.failed_step):
         data |= {"failed_step": number, "step": plain(steps[number - 1])}
+        data["leaves_loop"] = plan.verdict.checks[-1].rule == "radial"
     return data
 
 
@@ -74,8 +75,6 @@ def _offer(plan: Plan, query: Query, sources: Sources) -> Data:
         if not (conflict := book.conflict_with(sources.team, plan.order)):
             return {
                 "title": plain(title_of(plan.order)),
-                "steps": [plain(Text(text=step.text, text_zh=step.text_zh)) for step in plan.order.steps],
-                "numbers": list(range(1, len(plan.order.steps) + 1)),
                 "lost_load_mw": float(plan.order.lost_load_mw),
                 "warnings": [plain(Text.of(warning)) for warning in plan.verdict.warnings],
                 "proposal": plain(arguments_for(plan.order, query.language)),
@@ -87,13 +86,11 @@ def _offer(plan: Plan, query: Query, sources: Sources) -> Data:
 def write_advice(page: Page, data: Data) -> None:
     if "proposal" in data:
         page.say(
-            "**{title}.** Every step passes the checks. Load lost: {lost_load_mw} MW. "
-            "This is a draft until it is signed.",
-            "**{title}。**每一步均通过校核，损失负荷 {lost_load_mw} MW。签发之前仅为草稿。",
+            "**{title}.** The order as drafted passes every check and loses {lost_load_mw} MW of load. "
+            "It is not issued until it is signed.",
+            "**{title}。**所拟操作票通过全部校核，损失负荷 {lost_load_mw} MW。签字后方可生效。",
             **data,
         )
-        steps = zip(data["numbers"], data["steps"], strict=True)
-        page.add("\n".join(f"{number}. {page.show(step)}" for number, step in steps))
         page.bullets(data["warnings"])
     elif "unreadable" in data:
         page.add(page.show(data["unreadable"]))
@@ -106,6 +103,12 @@ def write_advice(page: Page, data: Data) -> None:
             about = data.get("about") or ("this", "该请求")
             page.say("**No order is offered for {about}.**", "**无法为 {about} 提供操作票。**", about=about)
         page.bullets(data["reasons"])
+        if data.get("leaves_loop"):
+            page.say(
+                "A loop may stay closed during a transfer. Add the switch that opens it again, "
+                "or ask what happens if this one is closed.",
+                "转供期间可以短时合环。请补上解环的开关，或询问合上该开关会怎样。",
+            )
 
 
 _DRAFT = Skill(("the switching order", "操作票"), draft_order, write_advice)

@@ -5,7 +5,7 @@ import re
 from signoff import grid
 from signoff.graphs.dispatch.orders.positions import Positions, load_positions
 from signoff.graphs.dispatch.page import Page
-from signoff.graphs.dispatch.specialists.query import Data, Query, Skill, plain, without_table
+from signoff.graphs.dispatch.specialists.query import Data, Query, Skill, names_of, plain, without_table
 from signoff.graphs.dispatch.specialists.topology import write_summary
 from signoff.sources import Sources
 from signoff.tools import tool
@@ -78,7 +78,7 @@ def what_if(query: Query, sources: Sources) -> Data:
     }
     return (
         plain(study)
-        | {name: [each.name for each in group] for name, group in named.items()}
+        | {name: names_of(group) for name, group in named.items()}
         | {"load_percent": None if scale is None else scale * 100, "loads": len(study.lost_loads)}
         | {"subjects": [each.key for each in devices + study.dead_buses]}
     )

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from signoff.graphs.dispatch.page import Language, Page, Words
+from signoff.grid.model import Device
 from signoff.tools import Tool
 
 Data = dict[str, Any]
@@ -50,6 +51,13 @@ class Skill:
 
 def plain(value: BaseModel) -> Data:
     return value.model_dump(mode="json")
+
+
+def names_of(devices: list[Device]) -> list[str]:
+    """Sorted as people count: Bus 9 comes before Bus 10."""
+    return sorted(
+        (each.name for each in devices), key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(12), name)
+    )
 
 
 def without_table(data: Data) -> Data:

@@ -5,7 +5,7 @@ import re
 from signoff import grid
 from signoff.graphs.dispatch.orders.positions import Positions, load_positions
 from signoff.graphs.dispatch.page import Page
-from signoff.graphs.dispatch.specialists.query import Data, Query, Skill, plain
+from signoff.graphs.dispatch.specialists.query import Data, Query, Skill, names_of, plain
 from signoff.sources import Sources
 from signoff.tools import tool
 
@@ -54,6 +54,7 @@ def power_flow(query: Query, sources: Sources) -> Data:
         )
         keys = sorted(values, key=values.__getitem__, reverse=highest_first)
         data["highest_first"] = highest_first
+        data["ranking"] = query.mentions(r"most|least|(high|low|heavi|light|busi|clos)est|最")
         if bound := _THRESHOLD.search(query.text):
             keys = [key for key in keys if (values[key] > float(bound[2])) == bool(bound[1])]
             data["matching"] = len(keys)
@@ -90,31 +91,36 @@ def write_summary(page: Page, summary: Data) -> None:
         )
 
 
+def _write_leader(page: Page, data: Data) -> None:
+    end = ("highest", "最高") if data["highest_first"] else ("lowest", "最低")
+    for bus in data["buses"][:1]:
+        page.say(
+            "**{name}** has the {end} voltage, {vm_pu} pu.",
+            "**{name}** 电压{end}，为 {vm_pu} pu。",
+            **bus,
+            end=end,
+        )
+    for branch in data["branches"][:1]:
+        page.say(
+            "In its class, **{name}** has the {end} loading, {loading_percent}%.",
+            "同类设备中 **{name}** 负载率{end}，为 {loading_percent}%。",
+            **branch,
+            end=end,
+        )
+
+
 def write_flow(page: Page, data: Data) -> None:
     if "about" in data:
-        page.say("The power flow at **{about}**:", "**{about}** 的潮流：", **data)
+        page.say("The power flow at **{about}** and its terminals:", "**{about}** 及其端点的潮流：", **data)
     else:
-        end = ("highest", "最高") if data["highest_first"] else ("lowest", "最低")
-        if data["buses"] and "matching" not in data:
-            page.say(
-                "**{name}** has the {end} voltage, {vm_pu} pu.",
-                "**{name}** 电压{end}，为 {vm_pu} pu。",
-                **data["buses"][0],
-                end=end,
-            )
-        elif data["branches"] and "matching" not in data:
-            page.say(
-                "Of those asked about, **{name}** has the {end} loading, {loading_percent}%.",
-                "所问设备中 **{name}** 负载率{end}，为 {loading_percent}%。",
-                end=end,
-                **data["branches"][0],
-            )
+        if data["ranking"]:
+            _write_leader(page, data)
+        write_summary(page, data["summary"])
         page.say(
             "Total load is {load_mw} MW, losses are {losses_mw} MW, and {lost_load_mw} MW are off supply.",
             "负荷 {load_mw} MW，网损 {losses_mw} MW，失电负荷 {lost_load_mw} MW。",
             **data["summary"],
         )
-        write_summary(page, data["summary"])
     if "matching" in data:
         page.say("Beyond the figure that you gave: {matching}.", "符合条件的共 {matching} 个。", **data)
     dead = ("dead", "不带电")
@@ -131,21 +137,20 @@ def write_flow(page: Page, data: Data) -> None:
 @tool(timeout=120)
 def trace_supply(query: Query, sources: Sources) -> Data:
     now = load_positions(sources)
-    network, traced = now.network, []
+    network, traced, paths = now.network, [], []
     if not query.devices:
         return _layout(now)
     for key in query.devices:
         supply = grid.supply(network, now.state, key)
+        paths += [each.key for each in supply.path]
         traced.append(
             plain(supply)
-            | {
-                name: [each.name for each in getattr(supply, name)]
-                for name in ("path", "downstream_buses", "downstream_loads")
-            }
+            | {"path": [each.name for each in supply.path]}
+            | {name: names_of(getattr(supply, name)) for name in ("downstream_buses", "downstream_loads")}
             | {"buses": len(supply.downstream_buses), "loads": len(supply.downstream_loads)}
             | {"connected": [each.name for each in grid.describe(network, now.state, key).connected]}
         )
-    return {"traced": traced}
+    return {"traced": traced, "subjects": paths}
 
 
 def _layout(now: Positions) -> Data:

@@ -134,7 +134,7 @@ def write_warnings(page: Page, data: Data) -> None:
         row
         | {
             "severity": (row["severity"], SEVERITIES[row["severity"]]),
-            "event": [*filter(None, (row["event"], row["headline"]))],
+            "event": row["headline"] or row["event"],
         }
         | {"lines": row["lines"] or (("unknown", "未知") if row["areas"] or data["unplaced"] else None)}
         for row in data["warnings"]
