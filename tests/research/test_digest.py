@@ -37,6 +37,10 @@ def test_a_digest_is_labelled_and_quotes_its_files_exactly(server, question, fil
     assert server.owner.events(turn["trace_id"], "tool_end")[0]["data"]["name"] == "search_documents"
 
 
+def test_a_quoted_table_keeps_its_rows(server):
+    assert "  \n> \\| Red \\|" in server.chat("research").say("What are the storm alert levels?").text
+
+
 def test_each_turn_stands_alone_and_no_answer_is_said(server):
     chat = server.chat("research")
     chat.say(OIL)

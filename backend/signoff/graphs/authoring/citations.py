@@ -1,5 +1,6 @@
 """Sources as `result.sources` has them, and as Markdown."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from typing_extensions import TypedDict
@@ -8,6 +9,9 @@ from signoff.documents.index import Hit
 from signoff.documents.quotes import doubt_about
 from signoff.graphs.authoring.language import Say
 from signoff.workflow import as_text
+
+# After a paragraph, or before a table row or list item. Other line breaks are only wrapping.
+_MEANT_BREAK = re.compile(r"\n(?=\n|[ \t]*(?:[-*•|]|\d+[.)] ))")
 
 
 class Source(TypedDict):
@@ -57,9 +61,14 @@ def unverified(say: Say) -> str:
     return say("(unverified)", "（未核实）")
 
 
+def _block_quote(text: str) -> str:
+    return "  \n".join(f"> {inline(line)}" for line in _MEANT_BREAK.split(text) if line.strip())
+
+
 def quoted(sources: Iterable[Source]) -> str:
     return "\n\n".join(
-        f"[{source['id']}] {inline(source['location'])}\n\n> {inline(source['quote'])}" for source in sources
+        f"[{source['id']}] {inline(source['location'])}\n\n{_block_quote(source['quote'])}"
+        for source in sources
     )
 
 

@@ -19,7 +19,9 @@ export default {
       needsGraph: "research",
     },
   ],
-  composerTools: [{ graphs: ["research", "writer"], view: lazy(() => import("./ComposerUpload")) }],
+  composerTools: [
+    { graphs: ["assistant", "research", "writer"], view: lazy(() => import("./ComposerUpload")) },
+  ],
   graphs: {
     research: {
       title: { en: "Research", zh: "调研" },
