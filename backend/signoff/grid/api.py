@@ -2,6 +2,7 @@
 
 from signoff.grid.flow import Flow, Summary, WhatIf, power_flow, what_if
 from signoff.grid.geo import bounding_box, geojson
+from signoff.grid.layers import Layer, layer_files
 from signoff.grid.lookup import Match, find_device, find_devices
 from signoff.grid.maintenance import History, Record, maintenance_history
 from signoff.grid.model import (
@@ -27,8 +28,10 @@ from signoff.grid.outages import Contingency, contingencies
 from signoff.grid.readers import load_network
 from signoff.grid.state import apply_step, fingerprint
 from signoff.grid.topology import Facts, OverheadLine, Supply, describe, load_at_stake, overhead_lines, supply
+from signoff.grid.viewport import DETAIL_ZOOM, Viewport
 
 __all__ = [
+    "DETAIL_ZOOM",
     "Check",
     "Contingency",
     "Device",
@@ -36,6 +39,7 @@ __all__ = [
     "Flow",
     "GridProblem",
     "History",
+    "Layer",
     "Limits",
     "Match",
     "Network",
@@ -51,6 +55,7 @@ __all__ = [
     "Supply",
     "Tag",
     "Verdict",
+    "Viewport",
     "WhatIf",
     "apply_step",
     "bounding_box",
@@ -62,6 +67,7 @@ __all__ = [
     "find_devices",
     "fingerprint",
     "geojson",
+    "layer_files",
     "load_at_stake",
     "load_network",
     "maintenance_history",

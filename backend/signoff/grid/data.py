@@ -41,6 +41,8 @@ class Node(BaseModel):
     # The shares of demand, P as the real part and Q as the imaginary, that follow the voltage.
     constant_current: complex = 0j
     constant_impedance: complex = 0j
+    # The voltage that the file records, if any. A flow starts from it.
+    recorded: complex = 0j
 
 
 class Branch(BaseModel):

@@ -1,6 +1,7 @@
 """The network as GeoJSON, with its loadings, dead sections and switch positions."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ def geojson(network: Network, state: State = NORMAL) -> dict[str, Any]:
     features = []
     for device, points in shapes.items():
         item, vertex = network.item(device), network.vertex(device)
-        properties: dict[str, Any] = device.model_dump() | {"energised": bool(solution.tree.live[vertex])}
+        live = bool(solution.tree.live[vertex])
+        properties: dict[str, Any] = device.model_dump() | {"energised": live}
         if device.kind == "bus":
             properties |= {
                 "layer": "bus",
@@ -47,6 +49,10 @@ def geojson(network: Network, state: State = NORMAL) -> dict[str, Any]:
                 "loading_percent": loading_of(network, solution, device),
                 "overhead": item.type == "ol",
             }
+            ends = solution.vm_pu[item.nodes]
+            properties["vm_pu"] = (
+                figure(ends[np.nan_to_num(abs(ends - 1), nan=-1).argmax()], 4) if live else None
+            )
         else:
             properties["layer"] = "source"
         coordinates = [list(point) for point in points]
@@ -65,9 +71,11 @@ def geojson(network: Network, state: State = NORMAL) -> dict[str, Any]:
     }
 
 
-def bounding_box(network: Network) -> tuple[float, ...]:
-    """West, south, east, north."""
-    points = np.array([point for points in network.derived(_shapes).values() for point in points])
+def bounding_box(network: Network, devices: Iterable[Device] = ()) -> tuple[float, ...]:
+    """West, south, east and north of these devices, or of the whole network."""
+    shapes = network.derived(_shapes)
+    chosen = [shapes.get(device) or shapes[network.buses[network.vertex(device)]] for device in devices]
+    points = np.array([point for points in chosen or shapes.values() for point in points])
     return (*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
 
 

@@ -18,7 +18,7 @@ class Bounds:
 
     def __init__(self, network: Network, limits: Limits, *existing: Solution) -> None:
         self.network, self.limits = network, limits
-        self.loading = np.full(len(network.data.branches), limits.max_loading_percent)
+        self.loading = np.full(len(network.data.branches), limits.max_loading_percent, dtype=float)
         self.low = np.full(len(network.buses), limits.min_vm_pu)
         self.high = np.full(len(network.buses), limits.max_vm_pu)
         for start in existing if limits.tolerate_existing else ():

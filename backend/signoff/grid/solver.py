@@ -79,7 +79,7 @@ class Solver:
             self.held_va[unit.node] = unit.va_radians if unit.slack else np.nan
         self.end_switches = np.array(network.end_switches, dtype=np.intp).reshape(-1, 3).T
         self.couplings = np.array(network.couplings, dtype=np.intp).reshape(-1, 3).T
-        self.guess = np.full(self.count, np.nan, dtype=complex)
+        self.guess = np.array([node.recorded or np.nan for node in data.nodes], dtype=complex)
         self.guess = self.solve(network.normally_closed).voltage
 
     def solve(

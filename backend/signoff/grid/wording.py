@@ -15,6 +15,10 @@ WORDING: dict[str, tuple[str, str]] = {
         "DC lines carry their scheduled power and control no voltage.",
         "直流线路按计划功率输送，不参与电压控制。",
     ),
+    "slack_chosen": (
+        "The file names no slack, so {device} is used.",
+        "文件未指定平衡节点，已采用 {device}。",
+    ),
     "overload": (
         "{device} is loaded to {value:.1f}%, above the limit of {limit:g}%.",
         "{device} 负载率为 {value:.1f}%，超过 {limit:g}% 的限值。",

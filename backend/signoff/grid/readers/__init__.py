@@ -98,14 +98,16 @@ def _read(files: list[Path]) -> NetworkData:
             "Signoff reads pandapower .json and .xlsx, MATPOWER .m, and CGMES as a .zip or a folder."
         )
 
-    from signoff.grid.readers import cgmes, pandapower_files
+    from signoff.grid.readers import pandapower_files
     from signoff.grid.readers.pandapower_net import convert
 
     try:
         if suffix is None:
             return convert(pandapower_files.sample())
         if suffix in _CGMES:
-            return convert(cgmes.read_cgmes(files))
+            from signoff.grid.readers.cgmes import read_cgmes
+
+            return read_cgmes(files)
         return convert(
             (pandapower_files.read_json if suffix == ".json" else pandapower_files.read_excel)(files[0])
         )

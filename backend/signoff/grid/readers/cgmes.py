@@ -6,17 +6,25 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from signoff.grid.archives import MAX_UNPACKED_BYTES, check_unpacked_size
-from signoff.grid.data import Unreadable
+import numpy as np
+from pandapower.converter.cim.cim2pp.from_cim import from_cim_dict
+from pandapower.converter.cim.cim_classes import CimParser
 
+from signoff.grid.archives import MAX_UNPACKED_BYTES, check_unpacked_size
+from signoff.grid.data import NetworkData, Unreadable
+from signoff.grid.model import Note, note
+from signoff.grid.network import Network
+from signoff.grid.readers.pandapower_net import convert
+from signoff.grid.solver import solver_for
+
+_WITHOUT_STATUS = ("ACLineSegment", "DCLineSegment", "PowerTransformer")
+_MAX_GAP_PU = 0.01
 _MAX_NESTING = 2
 _MAX_FILES = 1000
 _VERSION_3_NAMESPACE = b"http://iec.ch/TC57/CIM100"
 
 
-def read_cgmes(files: list[Path]) -> Any:
-    from pandapower.converter.cim.cim2pp.from_cim import from_cim
-
+def read_cgmes(files: list[Path]) -> NetworkData:
     for name in ("cim", "CimParser", "CimConverter"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory() as scratch:
@@ -25,12 +33,63 @@ def read_cgmes(files: list[Path]) -> Any:
             raise Unreadable("It holds no CGMES .xml file.")
         with profiles[0].open("rb") as first:
             version = "3.0" if _VERSION_3_NAMESPACE in first.read(8192) else "2.4.15"
-        net = from_cim([str(profile) for profile in profiles], cgmes_version=version, ignore_errors=False)
-    if net.load.p_mw.isna().any() or not len(net.bus):
+        parser = CimParser(cgmes_version=version, ignore_errors=False)
+        parser.parse_files([str(profile) for profile in profiles], prepare_cim_net=True)
+    if not {"eq", "ssh"} <= parser.file_names.keys():
         raise Unreadable(
             "It needs the EQ and SSH profiles, and TP if it is bus-branch. Give their zip or folder."
         )
-    return net
+    if version == "3.0":
+        _add_service_status(parser.cim)
+    net = from_cim_dict(parser.set_cim_data_types(), cim_version=version, ignore_errors=False)
+    if net.bus.vn_kv.isna().any():
+        raise Unreadable("Some of its base voltages are missing. Add the boundary files that it refers to.")
+    notes = _choose_slack(net, parser.cim["sv"])
+    data = convert(net)
+    data.notes += notes
+    _compare_with_solution(data, net, parser.cim["sv"]["SvVoltage"])
+    return data
+
+
+def _add_service_status(cim: Any) -> None:
+    """Version 3.0 may give a status under `Equipment`, or omit it. The converter takes both as out of service."""
+    status = cim["ssh"].get("Equipment")
+    serving = {} if status is None else dict(zip(status.rdfId, status.inService, strict=True))
+    unlisted = [cim["eq"][name] for name in _WITHOUT_STATUS if name not in cim["ssh"]]
+    for table in unlisted:
+        table["inService"] = np.array(
+            [serving.get(each, "true") == "true" for each in table.rdfId], dtype=bool
+        )
+    for table in cim["ssh"].values():
+        if "inService" in table:
+            table["inService"] = table.inService.fillna(table.rdfId.map(serving)).fillna("true")
+
+
+def _choose_slack(net: Any, state_variables: Any) -> list[Note]:
+    """Where no machine has a reference priority: the one at the solution's angle reference, else the largest."""
+    running = net.gen[net.gen.in_service]
+    if net.ext_grid.in_service.any() or running.slack.any() or running.empty:
+        return []
+    references = state_variables.get("TopologicalIsland", {}).get("AngleRefTopologicalNode", [])
+    at_reference = running[net.bus.cim_topnode[running.bus].isin(references).to_numpy()]
+    chosen = (running if at_reference.empty else at_reference).p_mw.idxmax()
+    net.gen.loc[chosen, "slack"] = True
+    return [note("slack_chosen", device=str(net.gen.name[chosen]))]
+
+
+def _compare_with_solution(data: NetworkData, net: Any, solved: Any) -> None:
+    """The converter leaves out some controls. A solved model shows whether that matters."""
+    network = Network(data, digest="")
+    ours = solver_for(network).solve(network.normally_closed).vm_pu[: len(net.bus)]
+    kv = net.bus.cim_topnode.map(dict(zip(solved.TopologicalNode, solved.v, strict=True)))
+    theirs = (kv.astype(float) / net.bus.vn_kv).to_numpy()
+    gaps = np.nan_to_num(np.abs(ours - theirs)) * (theirs > 0)
+    if gaps[worst := gaps.argmax()] > _MAX_GAP_PU:
+        raise Unreadable(
+            f"Our flow puts {network.buses[worst].name} at {ours[worst]:.3f} pu, but its SV profile says"
+            f" {theirs[worst]:.3f}. It may rely on remote voltage control, reactive limits or phase shifters,"
+            " or have lines between unequal base voltages."
+        )
 
 
 def _unpack(file: Path, scratch: Path, nesting: int) -> list[Path]:

@@ -13,7 +13,7 @@ from signoff.grid.readers.matlab import read_case
 
 _PQ, _REFERENCE, _ISOLATED = 1, 3, 4
 # The columns that a power flow reads.
-_NEEDED = {"bus": [0, 1, 2, 3, 4, 5, 8, 9], "gen": [0, 1, 2, 5, 7], "branch": [0, 1, 2, 3, 4, 8, 9, 10]}
+_NEEDED = {"bus": [0, 1, 2, 3, 4, 5, 7, 8, 9], "gen": [0, 1, 2, 5, 7], "branch": [0, 1, 2, 3, 4, 8, 9, 10]}
 
 
 def read_matpower(path: Path) -> NetworkData:
@@ -54,11 +54,12 @@ def _validate(case: dict[str, Any]) -> None:
 
 def _add_buses(data: NetworkData, case: dict[str, Any]) -> None:
     names = case.get("bus_name", [])
-    for node, (number, kind, p, q, g, b, _, _, _, kv) in enumerate(case["bus"][:, :10].tolist()):
+    for node, (number, kind, p, q, g, b, _, vm, va, kv) in enumerate(case["bus"][:, :10].tolist()):
         name = str(names[node]) if len(names) == len(case["bus"]) else ""
         in_service = kind != _ISOLATED
         demand, shunt = complex(p, q) / data.base_mva, complex(g, b) / data.base_mva
-        data.nodes.append(Node(kv=kv, in_service=in_service, demand=demand, shunt=shunt))
+        recorded = cmath.rect(vm, math.radians(va))
+        data.nodes.append(Node(kv=kv, in_service=in_service, demand=demand, shunt=shunt, recorded=recorded))
         place: dict[str, Any] = {"id": number, "nodes": [node], "in_service": in_service}
         data.items.append(Item(kind="bus", name=name, ratings={"vn_kv": kv}, **place))
         if p or q:

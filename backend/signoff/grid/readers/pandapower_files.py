@@ -5,6 +5,7 @@ pandapower's own loaders import the modules that a file names. These take only i
 
 import json
 import logging
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from pandapower.networks import mv_oberrhein
 from signoff.grid.archives import check_unpacked_size
 from signoff.grid.data import Unreadable
 
-# It warns on every flow that numba is missing, and we solve none with it.
+# It warns that numba is missing and that pandas will change, which says nothing about the user's file.
+warnings.filterwarnings("ignore", module=r"pandapower\.")
 logging.getLogger("pandapower").setLevel(logging.ERROR)
 logging.getLogger("pandapower.auxiliary").setLevel(logging.ERROR)
 
