@@ -113,7 +113,8 @@ def write_cgmes(folder, version, solved_kv=18):
             f'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:cim="{cim}"'
             ' xmlns:md="http://iec.ch/TC57/61970-552/ModelDescription/1#">'
             f'<md:FullModel rdf:about="urn:uuid:{name}"><md:Model.profile>'
-            f"http://iec.ch/TC57/ns/CIM/{PROFILES[name][version - 2]}/{version}</md:Model.profile></md:FullModel>"
+            f"http://iec.ch/TC57/ns/CIM/{PROFILES[name][version - 2]}/{version}"
+            "</md:Model.profile></md:FullModel>"
             f"{''.join(body)}</rdf:RDF>"
         )
     return [folder / f"{name}.xml" for name in bodies]

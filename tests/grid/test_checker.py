@@ -104,7 +104,8 @@ def test_recheck_stops_an_order_only_for_a_change_that_matters(sample, station):
     for state, done in ((grid.State(tags=[grid.Tag(device="switch:8")]), 0), (NORMAL, 1)):
         assert grid.recheck(sample, state, order, done).failure.code == "device_changed"
     assert grid.recheck(station, NORMAL, order).failure.code == "network_changed"
-    assert set(order.touches) & set(grid.plan(sample, NORMAL, "isolate", "line:6").order.touches)
+    same_loop, spur = (grid.plan(sample, NORMAL, "isolate", key).order for key in ("line:10", "line:6"))
+    assert set(order.touches) & set(same_loop.touches) and not set(order.touches) & set(spur.touches)
 
 
 NET = substation()

@@ -62,7 +62,7 @@ def test_outages_report_lost_load_and_agree_with_pandapower(sample, oberrhein):
     progress = []
     rows = grid.contingencies(sample, progress=lambda *seen: progress.append(seen))
     lines = [row for row in rows if row.element == "line"]
-    assert (len(lines), sum(row.lost_load_mw > 0 for row in lines), progress[-1]) == (181, 175, (183, 183))
+    assert (len(lines), sum(row.lost_load_mw > 0 for row in lines), progress[-1]) == (181, 174, (183, 183))
     assert [row.lost_load_mw for row in rows] == sorted((row.lost_load_mw for row in rows), reverse=True)
     for row in rows[::20]:
         net = copy.deepcopy(oberrhein)

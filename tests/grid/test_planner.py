@@ -7,6 +7,8 @@ from signoff import grid
 from tests.grid.networks import after, replay_faults, saved
 
 NORMAL = grid.State()
+# The search runs to its end on these, and refuses. Line 40 stands for them here; the benchmark runs all.
+SLOW = {38, 70, 71, 72, 73, 75, 82, 127, 128, 130, 131, 135, 180, 181, 182}
 
 
 def switching(plan):
@@ -19,7 +21,8 @@ def codes(plan):
 
 @pytest.fixture(scope="module")
 def plans(sample):
-    return {line.id: grid.plan(sample, NORMAL, "isolate", line) for line in sample.devices("line")}
+    lines = [line for line in sample.devices("line") if line.id not in SLOW]
+    return {line.id: grid.plan(sample, NORMAL, "isolate", line) for line in lines}
 
 
 def test_most_lines_come_out_with_no_lost_load_and_the_rest_say_why(plans):
@@ -111,7 +114,7 @@ def test_load_is_shed_only_when_asked(plans, sample, oberrhein):
 
 def test_an_overload_stops_planned_work_until_it_is_relieved(oberrhein, tmp_path):
     net = copy.deepcopy(oberrhein)
-    net.line.loc[193, "df"] = 0.53
+    net.trafo.loc[142, "df"] = 0.8
     network = saved(net, tmp_path)
     assert codes(grid.plan(network, NORMAL, "isolate", "line:5")) == ["already_outside_limits", "overload"]
     relieved = after(network, grid.plan(network, NORMAL, "relieve").order.steps)

@@ -46,7 +46,7 @@ def test_detail_is_clipped_to_the_view_and_an_overview_is_lighter(server):
         near
     )
     far = drawn(chat, CENTRE | {"zoom": 9}, {})
-    assert (parts(far), far.result["counts"]) == ({"line", "trafo", "source"}, {"grid": 185})
+    assert (parts(far), far.result["counts"]) == ({"line", "trafo", "source", "switch"}, {"grid": 191})
     elsewhere = drawn(chat, {"lat": 0, "lon": 0, "zoom": 14}, {})
     assert parts(elsewhere) == set() and "latitude 48." in elsewhere.text
 

@@ -116,31 +116,39 @@ def summarise(network: Network, solution: Solution, load_scale: float = 1) -> Su
     )
 
 
+def _figures(values: Real, digits: int) -> list[float | None]:
+    return [None if math.isnan(value) else value for value in values.round(digits).tolist()]
+
+
 def power_flow(network: Network, state: State = NORMAL) -> Flow:
-    solution = solve_state(network, state)
-    data, power = network.data, _powers_mw(network, solution)
-    angles = np.angle(solution.voltage, deg=True)
+    solution, data = solve_state(network, state), network.data
+    vm, va = _figures(solution.vm_pu, 8), _figures(np.angle(solution.voltage, deg=True), 6)
     buses = [
-        BusFlow(id=bus.id, name=bus.name, vm_pu=figure(vm, 8), va_degree=figure(va))
-        for bus, vm, va in zip(network.buses, solution.vm_pu, angles, strict=False)
+        {"id": bus.id, "name": bus.name, "vm_pu": vm[place], "va_degree": va[place]}
+        for place, bus in enumerate(network.buses)
     ]
+    kv = np.array([node.kv or np.nan for node in data.nodes])[solver_for(network).ends]
+    at_ends = np.abs(solution.current) * data.base_mva / kv / math.sqrt(3)
+    first_end, either_end = _figures(at_ends[0], 6), _figures(at_ends.max(axis=0), 6)
+    power, loading = _figures(_powers_mw(network, solution)[0], 6), _figures(solution.loading_percent, 4)
+    live = solution.tree.live[len(data.nodes) :].tolist()
     branches = []
     for device in network.devices(*BRANCH_KINDS):
-        place = network.branches_of[device.key][0]
-        kv = data.nodes[data.branches[place].ends[0]].kv or math.nan
-        current = np.abs(solution.current[: 2 if device.kind == "line" else 1, place]).max()
+        place, *more = network.branches_of[device.key]
         branches.append(
-            BranchFlow(
-                element=device.kind,
-                id=device.id,
-                name=device.name,
-                loading_percent=loading_of(network, solution, device),
-                p_mw=round(power[0, place], 6),
-                current_ka=figure(current * data.base_mva / kv / math.sqrt(3)),
-                energised=solution.tree.live[network.vertex(device)],
-            )
+            {
+                "element": device.kind,
+                "id": device.id,
+                "name": device.name,
+                "loading_percent": loading_of(network, solution, device) if more else loading[place],
+                "p_mw": power[place],
+                "current_ka": (either_end if device.kind == "line" else first_end)[place],
+                "energised": live[place],
+            }
         )
-    return Flow(buses=buses, branches=branches, summary=summarise(network, solution))
+    return Flow.model_validate(
+        {"buses": buses, "branches": branches, "summary": summarise(network, solution)}
+    )
 
 
 def what_if(

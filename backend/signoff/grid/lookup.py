@@ -14,7 +14,7 @@ from signoff.grid.network import KIND_NAMES, Network
 
 MAX_CANDIDATES = 8
 _KIND_WORDS: dict[tuple[Kind, ...], str] = {
-    ("line",): r"lines?|cables?|circuits?(?! ?breaker)|ln|l(?=-?\d)|线路|線路|电缆|架空线|线",
+    ("line",): r"lines?|cables?|circuits?(?! ?breaker)|ln|l(?=-?\d)|线路|線路|电缆|架空线|(?<!地)线",
     ("trafo", "trafo3w"): r"transformers?|trafos?|xfmrs?|tx|tr|t(?=-?\d)|变压器|變壓器|主变|配变",
     ("switch",): r"switch(?:es)?|(?:circuit.?)?breakers?|disconnectors?|isolators?|ties?|sw|cb|lbs|s(?=\d)"
     r"|(?:隔离|负荷|联络)?开关|開關|断路器|刀闸",
@@ -26,20 +26,20 @@ _KIND_WORDS: dict[tuple[Kind, ...], str] = {
 _KIND = "(?:{})(?![a-z])".format("|".join(_KIND_WORDS.values()))
 _DIGITS = r"\d+(?:[._/-]\d+)*"
 _HAN_DIGITS = "零一二三四五六七八九"
-_UNIT = (
-    r"\s*(?:%|(?:percent|k[vwa]|mw|mva|pu|km|amps?|hours?|days?|weeks?|minutes?|times|[ap]m)\b|:\d\d"
-    r"|[倍天点年月日米]|小时|分钟|千伏|兆瓦)"
-)
+# A number with a unit names no device. Nor does one with a time after it, in a list.
+_UNIT = r" *(?:%|(?:percent|k[vwa]|mw|mva|pu|km|amps?)\b|倍|千伏|兆瓦)"
+_TIME = r" *(?:(?:hours?|days?|weeks?|minutes?|times|[ap]m)\b|:\d\d|[天点年月日]|小时|分钟)"
 _NUMBER = rf"(?>{_DIGITS}|[{_HAN_DIGITS}十百]+(?![旦下直共般些起定样条台个次分并]))(?!{_UNIT})"
-_FILLER = r"[\s_-]*(?:(?:no\.?|nr\.?|number|编号|#)\s*|(?P<index>index|idx|id|索引)\s*)?"
+_FILLER = r"[ \t_-]*(?:(?:no\.?|nr\.?|number|编号|#)\s*|(?P<index>index|idx|id|索引)\s*)?"
 _KIND_FIRST = re.compile(rf"(?<![a-z])(?P<kind>{_KIND}){_FILLER}(?P<number>{_NUMBER}[a-z]?(?![a-z]))号?")
 _NUMBER_FIRST = re.compile(
-    rf"(?<![\d.{_HAN_DIGITS}十百])(?P<number>{_NUMBER})\s*(?:号|#|(?=[\u4e00-\u9fff]))\s*(?P<kind>{_KIND})(?!\s*\d)"
+    rf"(?<![\d.{_HAN_DIGITS}十百])(?P<number>{_NUMBER})"
+    rf" *(?:号|#|(?=[\u4e00-\u9fff])) *(?P<kind>{_KIND})(?! *\d)"
 )
 _KEY = re.compile(rf"(?<![a-z])(?:{'|'.join(KIND_NAMES)}):\d+(?!\d)")
 _AND = r"\s*(?:,?\s*(?:and|or|&)|[和与及、])"
-_NEXT = re.compile(rf"{_AND}\s*({_NUMBER})(?![a-z号])")
-_NEXT_OF_MANY = re.compile(rf"(?:{_AND}|\s*,)\s*({_NUMBER})(?![a-z号])")
+_NEXT = re.compile(rf"{_AND}\s*({_NUMBER})(?![a-z号]|{_TIME})")
+_NEXT_OF_MANY = re.compile(rf"(?:{_AND}|\s*,)\s*({_NUMBER})(?![a-z号]|{_TIME})")
 _KIND_BEFORE = re.compile(rf"(?<![a-z])({_KIND})\s*$")
 _TOKEN = re.compile(rf"{_DIGITS}|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+")
 _LONGEST_NAME = 24
@@ -114,7 +114,9 @@ class _Index:
                 if words not in self.prefixes:
                     break
                 start, end = token.start(), last.end()
-                glued = re.match("[a-z]", folded[end : end + 1]) or re.match(r"\s*%", folded[end : end + 2])
+                glued = re.match("[a-z]", folded[end : end + 1]) or (
+                    last[0].isdecimal() and re.match(_UNIT, folded[end : end + 12])
+                )
                 if (
                     words in self.named
                     and not glued
@@ -128,10 +130,10 @@ class _Index:
         if before and (fitting := [device for device in devices if device.kind in _kinds(before[1])]):
             yield _match(text, before.start(), end, fitting)
             return
-        exact = [device for device in devices if device.name == typed]
+        exact = [device for device in devices if typed in (device.name, self.network.item(device).name)]
         # A name like "A", "in" or "Line" is also an ordinary word.
         ordinary = len(words) == 1 and (len(typed) < 2 or (len(typed) < 5 and not exact) or _kinds(words[0]))
-        if not ordinary:
+        if not ordinary and not _KEY.fullmatch(typed):
             yield _match(text, start, end, exact or devices)
 
     def by_number(self, text: str, folded: str) -> Iterator[Match]:
@@ -194,10 +196,10 @@ def _match(text: str, start: int, end: int, readings: list[Device]) -> Match:
 
 
 def find_devices(network: Network, text: str) -> list[Match]:
-    """Every mention, in order. Of two that overlap, the longer counts, then a key, a name, a number."""
+    """Every mention, in order. Of two that overlap, the longer counts, and a name before a number."""
     index, folded = network.derived(_Index), fold(text)
     found = [*index.by_name(text, folded), *index.by_number(text, folded)]
-    found.sort(key=lambda match: (match.start - match.end, not _KEY.fullmatch(match.text)))
+    found.sort(key=lambda match: match.start - match.end)
     taken = bytearray(len(text))
     matches = []
     for match in found:

@@ -213,7 +213,7 @@ def _date(number: int, text: str, day_first: bool) -> dt.date:
         # A part that is missing comes from the default, so two defaults show it.
         day_first = day_first and not re.match(r"\d{4}", plain)
         (date,) = {
-            dates.parse(plain[:60], dt.datetime(n, n, n), dayfirst=day_first, ignoretz=True).date()
+            dates.parse(plain[:60], default=dt.datetime(n, n, n), dayfirst=day_first, ignoretz=True).date()
             for n in (1, 3)
         }
     except (ValueError, OverflowError) as error:

@@ -58,16 +58,16 @@ class Viewport:
         south, north = (_latitude(_northing(self.lat) + side) for side in (-min(up, 720), min(up, 720)))
         return [-180, south, 180, north] if across >= 180 else [west, south, east, north]
 
-    def clip(self, layer: Layer) -> tuple[list[dict[str, Any]], int]:
+    def clip(self, layer: Layer, thin: bool = True) -> tuple[list[dict[str, Any]], int]:
         """The layer's features cut to the view, and how many more in it were left out for lack of room."""
         west, south, east, north = self.bbox
         spans = [(west, east)] if west < east else [(west, 180), (-180, east)]
         window = shapely.union_all([shapely.box(left, south, right, north) for left, right in spans])
         inside = np.sort(layer.index.query(window, predicate="intersects"))
-        crowded = not self.detailed or len(inside) > MAX_FEATURES
+        crowded = len(inside) > MAX_FEATURES or (thin and not self.detailed)
         shown = (self._thinned(layer, inside) if crowded else inside)[:MAX_FEATURES]
         geometries = layer.geometries[shown]
-        if crowded:
+        if crowded or not self.detailed:
             geometries = shapely.simplify(geometries, self.degrees_per_pixel / 2)
         crossing = ~shapely.covers(window, geometries)
         geometries[crossing] = shapely.intersection(geometries[crossing], window)

@@ -158,8 +158,10 @@ WORDING: dict[str, tuple[str, str]] = {
     # Why there is no order
     "needs_target": ("Name a line, a transformer or a bus.", "请指定线路、变压器或母线。"),
     "no_isolation": (
-        "{device} cannot be isolated: the model has no switch that can break load between it and {source}.",
-        "无法隔离 {device}：模型中它与 {source} 之间没有可带负荷操作的开关。",
+        "{device} cannot be isolated: the model has no switch that can break load between it and {source}."
+        " Move its load away (ask to relieve it), and have the operator of that side isolate it.",
+        "无法隔离 {device}：模型中它与 {source} 之间没有可带负荷操作的开关。"
+        "请先转移其负荷，再由电源侧的调度机构隔离。",
     ),
     "no_safe_order": (
         "The search found no order that stays within limits. The nearest breaks this one:",

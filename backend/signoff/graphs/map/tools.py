@@ -9,14 +9,12 @@ from pydantic import BaseModel
 from signoff import grid
 from signoff.errors import Problem
 from signoff.graphs.dispatch.orders.positions import load_positions
-from signoff.graphs.map.styles import colour
 from signoff.sources import Sources
 from signoff.tools import tool
 
 Style = Literal["loading", "voltage", "plain"]
 GRID = "grid"
 _FIRST_LOAD_SECONDS = 300
-_DETAIL_ONLY = ("bus", "switch")
 
 
 class SurveyArguments(BaseModel):
@@ -87,7 +85,7 @@ def draw_map(args: DrawArguments, sources: Sources) -> Drawing:
         except Problem as problem:
             drawing.problems.append(problem.message)
             continue
-        features, left_out = view.clip(layer)
+        features, left_out = view.clip(layer, thin=name != GRID)
         drawing.geojson["features"] += (
             features if name == GRID else [each | {"layer": name} for each in features]
         )
@@ -104,14 +102,16 @@ def _grid_layer(sources: Sources, style: Style, drawing: Drawing) -> "grid.Layer
     drawing.geojson["layout"] = whole["layout"]
     if not whole["converged"]:
         drawing.problems.append("The power flow does not converge, so the map has no loadings or voltages.")
-    shown = [
-        feature
-        for feature in whole["features"]
-        if drawing.detail == "detail" or feature["properties"]["layer"] not in _DETAIL_ONLY
-    ]
-    for feature in shown:
-        feature["properties"]["colour"] = colour(feature["properties"], style)
-    return grid.Layer(shown)
+    features = whole["features"]
+    if drawing.detail == "overview":
+        features = [feature for feature in features if _in_overview(feature["properties"], style)]
+    return grid.Layer(features)
+
+
+def _in_overview(part: dict[str, Any], style: Style) -> bool:
+    if part["layer"] == "switch":
+        return bool(part["tagged"] or not (part["closed"] and part["normally_closed"]))
+    return part["layer"] != "bus" or style == "voltage"
 
 
 def _own_layer(sources: Sources, name: str) -> "grid.Layer":

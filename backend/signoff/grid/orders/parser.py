@@ -31,7 +31,9 @@ _VERB = re.compile(
 _CLAUSE = re.compile(r"(.*?)([;\n。,:?!.→]|->|\b(?:then|finally)\b|然后|接着|随后|最后|之?后|再|\Z)")
 _AND = re.compile(r"\band\b|并且?")
 _NUMBERING = re.compile(r"(?:step\s*|第)\d+\s*步?|\(?\d+\s*[.):、]|^\s*\d+\s", re.MULTILINE)
-_BARE_NUMBER = re.compile(r"(?i)(\b(?:open|close)\s+|断开|拉开|合上)(\d+)(?=\s*(?:[;,，；。.\n]|then|and|$))")
+_BARE_NUMBER = re.compile(
+    r"(?i)(\b(?:open|close)\s+|断开|拉开|合上)(\d+)(?= *(?:[;,，；。.\n→]|->|then|and|$))"
+)
 # Words that negate a step, reverse two steps, or describe a position rather than change it.
 _NOT_A_COMMAND = re.compile(
     r"\b(?:not|never|don.?t|unless|except|after(?! that)|without|instead|or|keep|leave)\b"
@@ -63,11 +65,16 @@ def parse_order(network: Network, text: str) -> list[Step]:
         unclear = note("step_unclear", step=len(steps) + 1, text=" ".join(text[start:end].split())[:80])
         if not _VERB.search(phrase):
             wordless = not re.search(r"\w", _AND.sub("", phrase))
-            if (not commands and wordless) or (_REMARK.search(phrase) and not (commands and steps)):
+            # "Check this order for Line 5" is a remark. With a switch in it, it may be a mistyped step.
+            named = commands[0][1] if commands else []
+            about_switch = any(not each.device or each.device.kind == "switch" for each in named)
+            if (wordless and not named) or (
+                _REMARK.search(phrase) and not (about_switch or (named and steps))
+            ):
                 continue
             if not (wordless and steps and masked[start - 1] == ","):
                 raise _unreadable(unclear)
-            commands = [(last[0], commands[0][1])]
+            commands = [(last[0], named)]
         if _NOT_A_COMMAND.search(phrase):
             raise _unreadable(unclear)
         for actions, named in commands:

@@ -44,6 +44,10 @@ def read_cgmes(files: list[Path]) -> NetworkData:
     net = from_cim_dict(parser.set_cim_data_types(), cim_version=version, ignore_errors=False)
     if net.bus.vn_kv.isna().any():
         raise Unreadable("Some of its base voltages are missing. Add the boundary files that it refers to.")
+    # The solution is given by topological node. In a bus-branch model, each bus is one.
+    joined = parser.cim["tp"]["ConnectivityNode"]
+    node_of = dict(zip(joined.rdfId, joined.TopologicalNode, strict=True))
+    net.bus["cim_topnode"] = [node_of.get(each, each) for each in net.bus.origin_id]
     notes = _choose_slack(net, parser.cim["sv"])
     data = convert(net)
     data.notes += notes
@@ -52,7 +56,7 @@ def read_cgmes(files: list[Path]) -> NetworkData:
 
 
 def _add_service_status(cim: Any) -> None:
-    """Version 3.0 may give a status under `Equipment`, or omit it. The converter takes both as out of service."""
+    """Version 3.0 may give a status under `Equipment`, or none. The converter would take that as out."""
     status = cim["ssh"].get("Equipment")
     serving = {} if status is None else dict(zip(status.rdfId, status.inService, strict=True))
     unlisted = [cim["eq"][name] for name in _WITHOUT_STATUS if name not in cim["ssh"]]
@@ -62,11 +66,14 @@ def _add_service_status(cim: Any) -> None:
         )
     for table in cim["ssh"].values():
         if "inService" in table:
-            table["inService"] = table.inService.fillna(table.rdfId.map(serving)).fillna("true")
+            table["inService"] = [
+                given if isinstance(given, str) else serving.get(each, "true")
+                for each, given in zip(table.rdfId, table.inService, strict=True)
+            ]
 
 
 def _choose_slack(net: Any, state_variables: Any) -> list[Note]:
-    """Where no machine has a reference priority: the one at the solution's angle reference, else the largest."""
+    """Where no machine has a reference priority: the one at the angle reference, else the largest."""
     running = net.gen[net.gen.in_service]
     if net.ext_grid.in_service.any() or running.slack.any() or running.empty:
         return []

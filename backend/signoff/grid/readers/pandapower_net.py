@@ -94,6 +94,9 @@ def _validate(net: Any) -> None:
         for column in table.columns.intersection(_BUS_COLUMNS):
             for index, bus in table[column][~table[column].isin(net.bus.index)].items():
                 raise Unreadable(f"Table {kind}, index {index}: {column} {bus} is not in the bus table.")
+    impedance = np.hypot(net.line.r_ohm_per_km, net.line.x_ohm_per_km) * net.line.length_km
+    for index in net.line.index[impedance == 0]:
+        raise Unreadable(f"Table line, index {index}: its impedance is zero. Model it as a closed switch.")
     for index, element, code in net.switch[["element", "et"]].itertuples():
         if code not in _SWITCHED or element not in net[_SWITCHED[code]].index:
             raise Unreadable(f"Table switch, index {index}: there is no element {element} of type “{code}”.")
