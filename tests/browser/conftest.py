@@ -1,4 +1,4 @@
-"""A real Chromium on the built UI. A script error, a CSP violation or a call to another host fails the test."""
+"""Chromium on the built UI. A script error, a CSP violation or a call to another host fails the test."""
 
 import shutil
 from pathlib import Path

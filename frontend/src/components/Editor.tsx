@@ -24,7 +24,12 @@ export default function Editor({ initial, onChange, label, language }: EditorPro
       doc: text.current,
       extensions: [
         EditorView.cspNonce.of(document.querySelector<HTMLElement>("meta[property=csp-nonce]")?.nonce ?? ""),
-        EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+        // Typing over a selection in rich text makes Chromium add a style attribute, which the CSP forbids.
+        EditorView.contentAttributes.of({
+          "aria-label": label,
+          tabindex: "0",
+          contenteditable: "plaintext-only",
+        }),
         EditorView.lineWrapping,
         EditorView.updateListener.of((update) => {
           if (!update.docChanged) return;
