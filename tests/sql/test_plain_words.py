@@ -13,7 +13,7 @@ def test_a_question_is_answered_with_its_sql_and_can_be_followed_up(model_server
     chat = model_server.chat("sql")
     turn = chat.say("How many kinds of fuses are there?")
     assert (turn.result["rows"], turn.result["sql"], FUSES in turn.text) == ([[6]], FUSES, True)
-    assert "reorder_level" in model.calls[0].system and "parts.category = 'fuse'" in model.calls[0].user
+    assert "reorder_level" in model.calls[0].system and "parts.category = 'fuse'" in model.calls[0].system
     for _ in range(5):
         chat.say("And the next?")
     assert FUSES in str(model.calls[1].body["messages"][2]["content"])

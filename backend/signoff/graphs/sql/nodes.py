@@ -151,9 +151,11 @@ async def _draft_and_repair(state: State, text: str) -> Update | None:
         await find_tables(Topic(question=" ".join([text, *(line for _, line in dialogue[-2:])])))
     ).value
     dialect = _DIALECTS[briefing.dialect]
-    system = load_prompt(__file__, "draft", dialect=dialect, schema=briefing.schema, today=date.today())
-    request = text + (f"\n(The data has: {'; '.join(briefing.values)})" if briefing.values else "")
-    message = request
+    values = f"Stored values: {', '.join(briefing.values)}." if briefing.values else ""
+    system = load_prompt(
+        __file__, "draft", dialect=dialect, schema=briefing.schema, today=date.today(), values=values
+    )
+    message = text
     for repairs in range(REPAIRS + 1):
         sql = unwrap((await structured("sql", Draft, system, message, history=dialogue)).sql)
         if not sql:
@@ -170,5 +172,5 @@ async def _draft_and_repair(state: State, text: str) -> Update | None:
         if repairs == REPAIRS:
             return problem_reply(problem, sql, f"The model's SQL still failed after {REPAIRS} repairs. ")
         dialogue += [("user", message), ("assistant", json.dumps({"sql": sql}, ensure_ascii=False))]
-        message = load_prompt(__file__, "repair", error=problem.message[:500], request=request)
+        message = load_prompt(__file__, "repair", error=problem.message[:500], request=text)
     return None
