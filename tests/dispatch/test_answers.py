@@ -58,6 +58,8 @@ def test_independent_specialists_share_a_step(team):
 def test_follow_ups(team):
     chat = team.chat()
     chat.say("What feeds Line 38?")
+    assert "Line 192" in chat.say("Which line is closest to its thermal limit?").text
+    chat.say("What feeds Line 38?")
     assert "4.506 MW depend" in chat.say("and Line 5?").text
     assert chat.say("and isolate it").question["target"]["name"] == "Line 5"
     assert team.ask("and isolate it").question["kind"] == "input"

@@ -27,6 +27,10 @@ _FOLLOWS_ON = re.compile(r"(?i)^\W*(?:(?:and|what about|how about|same for|now|a
 _IT_IN_WEATHER = re.compile(
     r"(?i)\b(it|they) (exposed|affected|at risk|under|in the)|(hit|reach|affect|near) it\b|它"
 )
+# In "which line is nearest its limit", the pronoun is not about the thread.
+_OWN_SUBJECT = re.compile(
+    r"\b(?:(?:which|any|every|each|all)\b|anything|what \w+ (?:is|are)).*\b(?:its|their)\b"
+)
 _LEFT_OUT = re.compile(r"(?i)^\W*(?:and|also)\b|^那|shed|despite|甩负荷|现有越限")
 
 
@@ -84,7 +88,9 @@ def _resolve(network: "Network", job: Job, question: str, memory: Memory, after_
     if len(devices) == 2 and task != "supply" and re.search("between|之间", question.lower()):
         devices = _between(network, *devices) or devices
     if not mentions:
-        refers_back = lexicon().grammar["pronoun"].within(text.lower()) and task != "weather"
+        refers_back = (
+            lexicon().grammar["pronoun"].within(_OWN_SUBJECT.sub("", text.lower())) and task != "weather"
+        )
         kind = _ONE_OF_A_KIND.search(text.lower())
         if refers_back and after_another and not kind:
             job["waits"] = True
@@ -100,6 +106,8 @@ def _resolve(network: "Network", job: Job, question: str, memory: Memory, after_
             devices = focus
         if not devices and not doubts and (task in NEED_A_DEVICE or (refers_back and _is_bare(text))):
             doubts = [doubt_about("", [])]
+    if task == "relieve" and re.search(r"\bfrom\b.*\b(on)?to\b|[倒转切挪]到", text):
+        devices = devices[:1]
     if len(devices) > 1 and SPECIALIST_OF.get(task) == "advice":
         # One order is about one device.
         return [doubt_about(", ".join(each.name for each in devices), devices)]

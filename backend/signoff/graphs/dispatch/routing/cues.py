@@ -121,9 +121,12 @@ def _goal(asked: set[str], clauses: list[Clause]) -> str:
     for typed in ("orders", "check"):
         if typed in asked:
             return typed
-    if "operate" in asked and (asked <= {"operate", "advise"} or "SW" in text):
+    only_switches = text.count("SW") > 1 and "DEV" not in text
+    if only_switches or ("operate" in asked and (asked <= {"operate", "advise"} or "SW" in text)):
         return "operate"
-    repaired = words.grammar["finished"].within(text)
+    repaired = any(
+        words.grammar["finished"].within(each.text) for each in clauses if not each.text.startswith("while")
+    )
     faulted = "fault" in asked or words.hints["fault"].within(text)
     if repaired and "isolate" not in asked:
         return "restore"

@@ -21,6 +21,7 @@ _SHED = re.compile(
 )
 _DESPITE = re.compile(r"despite (?:the )?(?:existing )?violations|(?<!不)允许现有越限", re.IGNORECASE)
 _BELOW = re.compile(r"(?:\b(?:below|under|to|within)|到|至|低于|控制在) ?(\d{1,3}(?:\.\d+)?) ?(?:%|percent)")
+_LEAD_IN = re.compile(r"[^:：,，;；\n\d]{1,120}[:：]")
 _IT = re.compile(r"\bit\b|它", re.IGNORECASE | re.ASCII)
 
 
@@ -55,6 +56,8 @@ def _evident_goal(now: Positions, target: str | None) -> Goal:
 @tool(timeout=300)
 def check_order(query: Query, sources: Sources) -> Data:
     now, text = load_positions(sources), query.text
+    if (lead := _LEAD_IN.match(text)) and not grid.find_devices(now.network, lead[0]):
+        text = text[lead.end() :]
     if query.devices:  # a follow-up: "open it"
         text = _IT.sub(query.devices[0], text, count=1)
     try:
@@ -80,7 +83,8 @@ def _offer(plan: Plan, query: Query, sources: Sources) -> Data:
                 "proposal": plain(arguments_for(plan.order, query.language)),
             }
         reasons.append(conflict)
-    return {"refused": True, "reasons": [plain(reason) for reason in reasons]}
+    needless = any(reason.code in ("nothing_to_do", "nothing_overloaded") for reason in plan.reasons)
+    return {"refused": not needless, "reasons": [plain(reason) for reason in reasons]}
 
 
 def write_advice(page: Page, data: Data) -> None:
@@ -99,9 +103,10 @@ def write_advice(page: Page, data: Data) -> None:
             page.say(
                 "**Step {failed_step} fails** ({step}).", "**第 {failed_step} 步不通过**（{step}）。", **data
             )
+        elif data.get("about"):
+            page.say("**No order is offered for {about}.**", "**未生成 {about} 的操作票。**", **data)
         else:
-            about = data.get("about") or ("this", "该请求")
-            page.say("**No order is offered for {about}.**", "**无法为 {about} 提供操作票。**", about=about)
+            page.say("**No order is offered.**", "**未生成操作票。**")
         page.bullets(data["reasons"])
         if data.get("leaves_loop"):
             page.say(
