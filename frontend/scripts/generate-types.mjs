@@ -1,4 +1,4 @@
-// Reads the output of `signoff schema`. Writes TypeScript to the file named, or to standard output.
+// Reads the output of `signoff schema`. Writes TypeScript to the file named.
 import { writeFileSync } from "node:fs";
 import { json } from "node:stream/consumers";
 import { compile } from "json-schema-to-typescript";
@@ -16,4 +16,4 @@ const types = await compile({ ...schema, type: "object" }, "Signoff", {
   unreachableDefinitions: true,
   additionalProperties: false,
 });
-writeFileSync(process.argv[2] ?? process.stdout.fd, types);
+writeFileSync(process.argv[2], types);

@@ -13,6 +13,21 @@ interface EditorProps {
   language: string;
 }
 
+// Left to Chromium, this would keep the old text's colour in a style attribute, which the CSP forbids.
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput(event, view) {
+    const range = event.getTargetRanges()[0];
+    if (event.inputType !== "insertText" || event.isComposing || !event.data || !range || range.collapsed)
+      return false;
+    const anchor = view.posAtDOM(range.startContainer, range.startOffset);
+    const head = view.posAtDOM(range.endContainer, range.endOffset);
+    // Only part of a long text is in the DOM, so the editor's own selection comes first.
+    if (view.state.selection.main.empty) view.dispatch({ selection: { anchor, head } });
+    view.dispatch(view.state.replaceSelection(event.data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 /** A code editor. It is large, so import it with `lazy`. Tab moves the focus on, as everywhere else. */
 export default function Editor({ initial, onChange, label, language }: EditorProps) {
   const parent = useRef<HTMLDivElement>(null);
@@ -24,12 +39,8 @@ export default function Editor({ initial, onChange, label, language }: EditorPro
       doc: text.current,
       extensions: [
         EditorView.cspNonce.of(document.querySelector<HTMLElement>("meta[property=csp-nonce]")?.nonce ?? ""),
-        // Typing over a selection in rich text makes Chromium add a style attribute, which the CSP forbids.
-        EditorView.contentAttributes.of({
-          "aria-label": label,
-          tabindex: "0",
-          contenteditable: "plaintext-only",
-        }),
+        EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+        typeOverSelection,
         EditorView.lineWrapping,
         EditorView.updateListener.of((update) => {
           if (!update.docChanged) return;

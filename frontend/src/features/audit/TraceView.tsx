@@ -20,12 +20,13 @@ import { useLive } from "../../api/queries";
 import type { Event, Trace } from "../../api/types.gen";
 import { IconButton } from "../../components/Button";
 import { cellText } from "../../components/csv";
-import { ErrorBanner, Loading } from "../../components/Feedback";
+import { Boundary, ErrorBanner, Loading } from "../../components/Feedback";
 import { Fields } from "../../components/Fields";
 import { Page } from "../../components/Page";
 import { Status } from "../../components/Status";
 import { humanize, useLanguage } from "../../i18n";
 import { formatMilliseconds, formatSpan } from "../../i18n/time";
+import { dialogs } from "../registry";
 import { Export } from "./Export";
 import { useText } from "./text";
 
@@ -60,7 +61,7 @@ const TELLING = [
 /** The few words that tell an event from others of its type. */
 function gist({ data }: Event): string {
   const told = TELLING.map((key) => data[key]).find(Boolean);
-  return (Array.isArray(told) ? told.join(", ") : cellText(told)).slice(0, 200);
+  return (Array.isArray(told) ? told.join(", ") : cellText(told)).slice(0, 200).split("\n")[0] ?? "";
 }
 
 function useElapsed(first: Event | undefined) {
@@ -69,6 +70,26 @@ function useElapsed(first: Event | undefined) {
     const ms = Date.parse(at) - Date.parse(first?.at ?? at);
     return ms < 120_000 ? formatMilliseconds(ms) : formatSpan(ms / 1000, language);
   };
+}
+
+/** An action is shown as its signer saw it, with the whole record beneath. */
+function EventBody({ event: { type, data } }: { event: Event }) {
+  const t = useText();
+  const dialog = type === "question" && data.action ? dialogs.get(String(data.kind)) : undefined;
+  const fields = (
+    <Fields value={Object.fromEntries(Object.entries(data).filter(([, value]) => value !== null))} />
+  );
+  if (!dialog) return fields;
+  return (
+    <Boundary fallback={fields}>
+      <h3 className="verbatim">{String(data.question)}</h3>
+      <dialog.view question={data} readOnly busy={false} answer={() => {}} />
+      <details className="disclosure">
+        <summary>{t.wholeRecord}</summary>
+        {fields}
+      </details>
+    </Boundary>
+  );
 }
 
 function Replay({ events }: { events: Event[] }) {
@@ -130,9 +151,7 @@ function Replay({ events }: { events: Event[] }) {
             />
           </div>
         </div>
-        <Fields
-          value={Object.fromEntries(Object.entries(event.data).filter(([, value]) => value !== null))}
-        />
+        <EventBody key={event.seq} event={event} />
         <p className="muted small verbatim">
           {[event.actor, new Date(event.at).toLocaleString(language), t.record(event.seq)]
             .filter(Boolean)

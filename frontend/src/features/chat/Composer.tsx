@@ -8,7 +8,6 @@ import { Banner, Boundary, ErrorBanner } from "../../components/Feedback";
 import { isSendKey } from "../../components/inputs";
 import { Markdown } from "../../components/Markdown";
 import { Modal } from "../../components/Modal";
-import { useGraphInfo } from "../graphInfo";
 import { composerTools } from "../registry";
 import { useText } from "./text";
 
@@ -53,7 +52,6 @@ interface ComposerProps {
 export function Composer({ graphId, onSend, onStop, openQuestions = 0 }: ComposerProps) {
   const t = useText();
   const me = useMe();
-  const graph = useGraphInfo()(graphId);
   const box = useRef<HTMLTextAreaElement>(null);
   const [text, setText] = useState("");
   const sending = useMutation({
@@ -81,7 +79,7 @@ export function Composer({ graphId, onSend, onStop, openQuestions = 0 }: Compose
           ref={box}
           rows={2}
           aria-label={t.message}
-          placeholder={t.placeholder(graph.title)}
+          placeholder={t.placeholder}
           value={text}
           onChange={({ target }) => setText(target.value)}
           onKeyDown={(event) => {

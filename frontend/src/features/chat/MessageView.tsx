@@ -74,7 +74,7 @@ function Replied({ message, last, onRedo }: MessageProps) {
     <article className={`message replied ${end ? "answer" : ""}`} aria-label="Signoff">
       {end ? <Answer text={text} end={end} last={last} /> : <Markdown text={text} />}
       {message.tool_calls?.map((call, index) => (
-        <details key={index} className="tool-message">
+        <details key={index} className="disclosure">
           <summary>
             <code>{call.name}</code>
           </summary>
@@ -117,7 +117,7 @@ export const MessageView = memo(function MessageView(props: MessageProps) {
   if (message.type === "human") return <Said {...props} />;
   if (message.type === "ai") return <Replied {...props} />;
   return (
-    <details className="tool-message">
+    <details className="disclosure">
       <summary>{message.type === "tool" ? t.toolResult(message.name ?? "tool") : message.type}</summary>
       <Code code={textOf(message)} />
     </details>

@@ -103,12 +103,15 @@ export function Transcript({ conversation, state, checkpoint }: TranscriptProps)
   };
 
   const idle = !running && !viewed && state.head?.status !== "busy";
-  const error = progress.error ?? checkpoint.error;
+  // The runtime records a stop as an error of the step that it cut off.
+  const error = [progress.error, checkpoint.error].find(
+    (text) => text && !/^(CancelledError|UserInterrupt)/.test(text),
+  );
   const halted = idle && (error || (checkpoint.next.length > 0 && checkpoint.interrupts.length === 0));
   const { messages: _, ...rest } = checkpoint.values;
   return (
     <div ref={scroller} className="transcript">
-      <section className="column" aria-label={t.conversation}>
+      <section className="column" role="log" aria-busy={running} aria-label={t.conversation}>
         {hidden > 0 && (
           <Button small className="earlier" onClick={showEarlier}>
             {t.earlier(hidden)}
@@ -139,7 +142,7 @@ export function Transcript({ conversation, state, checkpoint }: TranscriptProps)
         })}
         {halted && <Halted conversation={conversation} error={error} />}
         {(viewed || messages.length === 0) && Object.keys(rest).length > 0 && (
-          <details className="tool-message" open={messages.length === 0}>
+          <details className="disclosure" open={messages.length === 0}>
             <summary>{t.state}</summary>
             <Json value={rest} />
           </details>

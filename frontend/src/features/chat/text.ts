@@ -7,7 +7,7 @@ export const useText = defineText(
     graph: "Graph",
     examples: "Try one",
     message: "Message",
-    placeholder: (graph: string) => `Message ${graph}`,
+    placeholder: "Ask a question, or say what to do",
     send: "Send",
     stop: "Stop",
     withdraws: (n: number): string =>
@@ -73,7 +73,7 @@ export const useText = defineText(
     graph: "图",
     examples: "试一试",
     message: "消息",
-    placeholder: (graph) => `发消息给“${graph}”`,
+    placeholder: "提出问题，或说明要做的事",
     send: "发送",
     stop: "停止",
     withdraws: (n) => `发送消息将撤回 ${n} 个待回答的问题。`,

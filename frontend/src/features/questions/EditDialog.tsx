@@ -16,7 +16,9 @@ export default function EditDialog(props: DialogProps<TextEdit | CodeEdit>) {
   const [text, setText] = useState(typeof received === "string" ? received : first);
   return (
     <AnswerForm {...props} note={code?.language} onSubmit={() => props.answer(text)}>
-      {code?.instruction && <p className="muted verbatim">{code.instruction}</p>}
+      {code?.instruction && code.instruction !== code.question && (
+        <p className="muted verbatim">{code.instruction}</p>
+      )}
       {code && readOnly && <Code code={text} language={code.language} />}
       {code && !readOnly && (
         <Editor initial={text} onChange={setText} label={t.code} language={code.language} />

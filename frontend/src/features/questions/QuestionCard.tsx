@@ -85,10 +85,20 @@ export function QuestionCard({ asked, onAnswer, pinned }: QuestionCardProps) {
     if (faultText) frame.current?.querySelector("[role=alert]")?.scrollIntoView({ block: "nearest" });
   }, [faultText]);
 
+  useEffect(() => {
+    // A question that wants typing takes the focus from an empty message box, and from nothing else.
+    if (document.activeElement?.matches(".composer > :placeholder-shown"))
+      frame.current?.querySelector<HTMLElement>("[data-autofocus]")?.focus();
+  }, []);
+
   const body: DialogProps<Asked["question"]> = {
     question,
     received: fault?.received,
-    answer: (value) => sending.mutate(value),
+    answer(value) {
+      // The button that was pressed is about to go, and would take the focus with it.
+      if (document.activeElement instanceof HTMLButtonElement) frame.current?.focus({ preventScroll: true });
+      sending.mutate(value);
+    },
     busy: sending.isPending,
     readOnly: status !== "open" || !(request?.may_answer ?? me.role !== "auditor"),
   };

@@ -105,7 +105,17 @@ function Chart({ plot, chart }: { plot: Plot; chart: Report["chart"] }) {
             );
             return (
               <g key={name} style={{ color: colour(line) }}>
-                {!bars && <polyline points={points.join(" ")} />}
+                {!bars && (
+                  <path
+                    d={values
+                      .map((value, index) =>
+                        value === null
+                          ? ""
+                          : `${values[index - 1] == null ? "M" : "L"}${xs[index]},${y(value)}h0`,
+                      )
+                      .join("")}
+                  />
+                )}
                 {points.map(([x, top]) =>
                   bars ? (
                     <rect

@@ -1,9 +1,11 @@
 import { ChartColumn } from "lucide-react";
 import { lazy } from "react";
 import type { Feature } from "../feature";
+import { ReportText } from "./ReportText";
 
 export default {
   results: [
+    { matches: ({ chart, sql }) => Boolean(chart && sql), view: ReportText, replacesText: true, order: 5 },
     {
       matches: ({ chart, rows }) => Boolean(chart) && Array.isArray(rows) && rows.length > 0,
       view: lazy(() => import("./Charts")),
