@@ -12,6 +12,7 @@ TEXT = "Never open a\ndisconnector under load. The alarm’s level is **85 °C**
     [
         ("open a disconnector under load", "Never open a\ndisconnector under load."),
         ('"the ALARM\'s level is 85 °C."', "The alarm’s level is **85 °C**."),
+        ("The disconnector under load.", "Never open a\ndisconnector under load."),
         ("每季度 巡视一次", "电缆线路每季度巡视一次。"),
         ("The alarm's level is 95 °C.", None),
         ("Never open ... under load", None),

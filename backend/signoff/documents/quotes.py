@@ -11,6 +11,8 @@ SHORTEST_QUOTE = 8  # bytes; anything less is found by chance
 LEAST_SHARED = 0.5
 
 _PLAIN_MARKS = str.maketrans("‘’“”‐‑–—−。、", "''\"\"-----.,")
+# Quoting from mid-sentence, a model often changes it.
+_OPENING_ARTICLE = re.compile(r"^(?:an?|the) (?=\S+ \S+ \S)", re.IGNORECASE)
 _FIGURE = re.compile(r"\d+(?:\.\d+)?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
@@ -32,7 +34,7 @@ def find_quote(quote: str, text: str) -> str | None:
 
     Whole sentences, because "close the switch" is also a quote from "Never close the switch".
     """
-    wanted = _folded(quote)[0].strip("\"'.,")
+    wanted = _folded(_OPENING_ARTICLE.sub("", quote))[0].strip("\"'.,")
     folded, places = _folded(text)
     at = folded.find(wanted)
     if at < 0 or len(wanted.encode()) < min(SHORTEST_QUOTE, len(folded.encode()) - 1) or not wanted:
