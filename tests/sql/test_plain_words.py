@@ -22,9 +22,10 @@ def test_a_question_is_answered_with_its_sql_and_can_be_followed_up(model_server
 
 
 def test_sql_is_repaired_twice_and_no_more(model_server, model):
-    model.script(BROKEN, {"sql": "I think so"}, {"sql": FUSES})
+    model.script(BROKEN, {"sql": "SELECT * FROM part"}, {"sql": FUSES})
     assert model_server.chat("sql").say("Count fuses").result["rows"] == [[6]]
     assert "no such column: colour" in model.calls[1].user
+    assert "Use parts in place of part." in model.calls[2].user
     model.script(BROKEN, BROKEN, BROKEN)
     turn = model_server.chat("sql").say("Count fuses")
     assert (turn.status, "after 2 repairs" in turn.text, len(model.calls)) == ("failed", True, 3)

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import lru_cache
 
 from signoff.database.base import Database
@@ -16,6 +17,7 @@ _SEARCHED_TABLES = 12
 _SEARCHED_ROWS = 1000
 _MOST_HINTS = 8
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[\u4e00-\u9fff]|[^\W\d_A-Za-z\u4e00-\u9fff]+")
+_MISSING_NAME = re.compile(r'(?:no such (?:table|column): |(?:relation|column) "?)(?:\w+\.)?(\w+)')
 _TEXT_TYPE = re.compile(r"(?i)char|text|clob|^$")
 
 
@@ -119,3 +121,15 @@ def _short_texts(database: Database, table: Table) -> Iterator[tuple[str, str]]:
         return  # a table that we may not read gives no hints
     for column, values in zip(columns, zip(*rows, strict=True), strict=False):
         yield from ((column, v) for v in dict.fromkeys(values) if isinstance(v, str) and len(v) <= 60)
+
+
+def likely_spelling(error: str, outline: str) -> str:
+    """Advice for a model that named a table or column which does not exist; empty if nothing is close."""
+    missing = _MISSING_NAME.search(error)
+    names = {
+        name.strip('"').lower(): name for name in re.findall(r'(?:TABLE |\(|, )("[^"]+"|[\w.]+)', outline)
+    }
+    close = get_close_matches(missing[1].lower(), names, n=1, cutoff=0.75) if missing else []
+    if not missing or not close or names[close[0]] == missing[1]:
+        return ""
+    return f"Use {names[close[0]]} in place of {missing[1]}."

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from signoff.approvals import sign_off
 from signoff.blocking import in_thread
+from signoff.database.relevance import likely_spelling
 from signoff.database.typed import could_be_prose, is_sql, unwrap
 from signoff.errors import Problem
 from signoff.graphs.sql.replies import outcome_reply, problem_reply, rows_reply, tables_reply
@@ -171,6 +172,9 @@ async def _draft_and_repair(state: State, text: str) -> Update | None:
             return problem_reply(problem, sql)
         if repairs == REPAIRS:
             return problem_reply(problem, sql, f"The model's SQL still failed after {REPAIRS} repairs. ")
-        dialogue += [("user", message), ("assistant", json.dumps({"sql": sql}, ensure_ascii=False))]
-        message = load_prompt(__file__, "repair", error=problem.message[:500], request=text)
+        # Given back as its own earlier turn, a small model would only say the same again.
+        advice = likely_spelling(problem.message, briefing.schema)
+        message = load_prompt(
+            __file__, "repair", request=text, sql=sql, error=problem.message[:500], advice=advice
+        )
     return None
