@@ -70,11 +70,14 @@ def test_metrics_count_the_callers_team_alone(watched, tmp_path):
     north = watched.user("nora", team="north")
     chat, question = propose(north, tmp_path)
     north.chat("probe").say(job("use_model"))
-    north.chat("probe").say(job("use_tool", tool="read_file", args={"path": str(tmp_path / "missing")}))
+    (tmp_path / "note").write_text("The second reading falls back on the first.")
+    for _ in range(2):
+        north.chat("probe").say(job("use_tool", tool="read_file", args={"path": str(tmp_path / "note")}))
+        (tmp_path / "note").unlink(missing_ok=True)
     assert total(north, "signoff_open_requests") == 1
     assert total(north, "signoff_oldest_open_request_seconds") > 0
-    assert total(north, "signoff_reply_seconds_count", graph="probe") == 3
-    assert total(north, "signoff_answers_total") == 2
+    assert total(north, "signoff_reply_seconds_count", graph="probe") == 4
+    assert total(north, "signoff_answers_total") == 3
     assert total(north, "signoff_degraded_answers_total") == 1
     assert (
         total(north, "signoff_tokens_total") == sum(t["tokens"] for t in north.get("/api/audit")["items"]) > 0

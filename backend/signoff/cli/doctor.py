@@ -1,0 +1,18 @@
+import click
+
+
+@click.command("doctor")
+@click.option("--team", help="Default: the owner's team.")
+def command(team: str | None) -> None:
+    """Check the ledger, the model and each data source."""
+    from signoff.doctor import examine
+
+    healthy = True
+    for finding in examine(team):
+        mark = click.style("FAIL", fg="red") if finding.mend else click.style("ok  ", fg="green")
+        click.echo(f"{mark} {finding.name:<12} {finding.text}")
+        if finding.mend:
+            click.echo(f"{'':<17} {finding.mend}")
+            healthy = False
+    if not healthy:
+        raise SystemExit(1)
