@@ -6,7 +6,7 @@ MESSAGES = {
     "sql": "SELECT count(*) FROM parts",
     "report": "SELECT cause, count(*) FROM outages GROUP BY cause",
     "map": "Show the lines",
-    "coder": "Write a script that lists the parts",
+    "coder": "```python\nprint(1)\n```",
     "research": "How often is transformer oil sampled?",
     "writer": "Write a note on storm response",
 }
@@ -28,8 +28,7 @@ def draft_an_order(client):
 
 
 def run_every_graph(client):
-    for graph in client.get("/api/me")["graphs"]:
+    for graph in sorted(set(client.get("/api/me")["graphs"]) - {"probe"}):
         turn = client.chat(graph).say(MESSAGES[graph])
-        # With no model, a graph may say that it needs one.
-        assert turn.questions or turn.status in ("done", "refused"), (graph, turn.text)
+        assert turn.questions or turn.status == "done", (graph, turn.text)
         assert turn.questions or "Error" not in str(turn["degraded"]), (graph, turn["degraded"])

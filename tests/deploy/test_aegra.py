@@ -10,6 +10,7 @@ import pytest
 
 from tests.conftest import PROBE
 from tests.deploy.aegra import Instance, two_instances, what_is_missing
+from tests.deploy.journeys import run_every_graph
 from tests.deploy.race import race
 from tests.deploy.receiver import Receiver
 from tests.support.postgres import create_database
@@ -50,6 +51,10 @@ def test_a_colleague_signs_on_the_other_instance(stack, tmp_path):
     assert chat.by(stack.a.owner).try_answer(True, question).status_code == 409
     assert (tmp_path / "out").read_text() == "one\n"
     assert stack.ann.request(question)["decided_by"] == "bob"
+
+
+def test_every_graph_runs(stack):
+    run_every_graph(stack.eve)
 
 
 def test_another_team_sees_nothing(stack, tmp_path):

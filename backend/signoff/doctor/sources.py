@@ -42,6 +42,11 @@ def _maintenance(sources: Sources) -> str:
     )
 
 
+def _layers(sources: Sources) -> str:
+    layers = [file.read() for file in grid.layer_files(sources.layers)]
+    return f"{sources.layers}: {len(layers):,} layers" if sources.layers else "not set"
+
+
 def _alerts(sources: Sources) -> str:
     alerts = load_alerts(sources.alerts, sources.folder)
     if alerts.unread:
@@ -82,6 +87,7 @@ CHECKS: list[tuple[str, Callable[[Sources], str], str]] = [
     ("database", _database, "a SQLite file that exists, or postgresql://USER:PASSWORD@HOST/DATABASE"),
     ("grid", _grid, "a network file (see docs/grid.md)"),
     ("maintenance", _maintenance, "a CSV or Excel file with a column of devices"),
+    ("layers", _layers, "a GeoJSON file, or a folder of them"),
     ("alerts", _alerts, "a CAP file, a folder of them, or a feed's URL"),
     ("weather_url", _weather, "an Open-Meteo server, such as https://api.open-meteo.com"),
     ("documents", _documents, "a folder that you may read"),
