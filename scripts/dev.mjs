@@ -7,6 +7,8 @@ import { main, openly, wasStopped } from "./steps.mjs";
 await main(async () => {
   await setUp();
   const env = { LANGGRAPH_CLI_NO_ANALYTICS: "1", LANGGRAPH_NO_VERSION_CHECK: "true", ...process.env };
-  const status = await openly([inVenv("langgraph"), "dev", "--no-browser", ...process.argv.slice(2)], { env });
+  const status = await openly([inVenv("langgraph"), "dev", "--no-browser", ...process.argv.slice(2)], {
+    env,
+  });
   return wasStopped() ? 0 : status;
 });

@@ -5,6 +5,8 @@ import { buildUi } from "./ui.mjs";
 
 export async function setUp(environment = "app") {
   // Both run to their end, so that neither is left half done by the other's failure.
-  const failed = (await Promise.allSettled([setUpPython(environment), buildUi()])).find((step) => step.reason);
+  const failed = (await Promise.allSettled([setUpPython(environment), buildUi()])).find(
+    (step) => step.reason,
+  );
   if (failed) throw failed.reason;
 }

@@ -7,6 +7,7 @@ import { buildUi } from "./ui.mjs";
 const choice = process.argv[2]?.replace(/^--/, "");
 
 await main(() => {
-  if (![undefined, "dev", "aegra", "ui"].includes(choice)) throw new Error("setup takes --dev, --aegra or --ui.");
+  if (![undefined, "dev", "aegra", "ui"].includes(choice))
+    throw new Error("setup takes --dev, --aegra or --ui.");
   return choice === "ui" ? buildUi() : setUp(choice);
 });

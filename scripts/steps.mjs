@@ -39,7 +39,8 @@ function finished([program, ...args], options) {
 /** Gives the program's output, which is shown only if it fails. */
 export async function quietly(command, options) {
   const { status, output } = await finished(command, { stdio: ["ignore", "pipe", "pipe"], ...options });
-  if (status !== 0) throw new Error(stopping ? "Stopped." : `${output.trim()}\n\nFailed: ${command.join(" ")}`);
+  if (status !== 0)
+    throw new Error(stopping ? "Stopped." : `${output.trim()}\n\nFailed: ${command.join(" ")}`);
   return output;
 }
 

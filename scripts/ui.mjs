@@ -8,7 +8,9 @@ export const FRONTEND = join(ROOT, "frontend");
 
 function sources(path) {
   if (!statSync(join(ROOT, path)).isDirectory()) return [path];
-  const names = readdirSync(join(ROOT, path)).filter((name) => name !== "node_modules" && !name.startsWith("."));
+  const names = readdirSync(join(ROOT, path)).filter(
+    (name) => name !== "node_modules" && !name.startsWith("."),
+  );
   return names.sort().flatMap((name) => sources(join(path, name)));
 }
 
@@ -24,6 +26,9 @@ export function buildUi() {
   const stamp = join(ROOT, "backend", "signoff", "ui", ".done");
   return unlessDone(stamp, sources("frontend"), "Building the UI...", async () => {
     await installUiPackages();
-    await quietly(["npm", "run", "build"], { cwd: FRONTEND, env: { ...process.env, NODE_ENV: "production" } });
+    await quietly(["npm", "run", "build"], {
+      cwd: FRONTEND,
+      env: { ...process.env, NODE_ENV: "production" },
+    });
   });
 }
