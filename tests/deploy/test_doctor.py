@@ -25,8 +25,8 @@ def test_the_samples_and_a_working_model_pass(tmp_path, model):
 def test_each_fault_is_named_with_its_mend_and_no_password(tmp_path, model):
     model.script(Failure(401))
     closed, missing = f"user:hunter2@127.0.0.1:{free_port()}", tmp_path / "missing"
-    broken = {name: missing for name in ("grid", "alerts", "documents", "layers")}
-    broken |= {name: f"http://{closed}" for name in ("weather_url", "search_url")}
+    broken = dict.fromkeys(("grid", "alerts", "documents", "layers"), missing)
+    broken |= dict.fromkeys(("weather_url", "search_url"), f"http://{closed}")
     broken |= {"database": f"postgresql://{closed}/db", "smtp_url": f"smtp://{closed}"}
     broken |= {"ledger_url": f"postgresql://{closed}/db"}
     found = findings(tmp_path, **model.env, **{f"SIGNOFF_{name.upper()}": broken[name] for name in broken})

@@ -94,7 +94,8 @@ def test_a_notice_is_retried_until_it_arrives_and_holds_no_secret(watched, recei
     _, question = propose(watched.owner, tmp_path, f"<!channel> {SECRET}")
     [notice] = eventually(lambda: receiver.notices(question))
     assert not receiver.failures["/hook"]
-    assert (notice["event"], notice["url"]) == ("request.opened", "https://signoff.example/#/inbox")
+    assert notice["event"] == "request.opened"
+    assert notice["url"] == f"https://signoff.example/#/inbox/{question['request_id']}"
     assert notice["question"] == "Append <!channel> [hidden]?"
     assert "channel" not in notice["text"]
     assert f"{receiver.url}/hook" not in watched.log.read_text()

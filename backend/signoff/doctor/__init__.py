@@ -48,8 +48,7 @@ def _sources_of(team: str) -> Sources:
         return people.sources(db, team)
 
 
-def _mend_source(team: str, name: str, _: Exception) -> str:
-    _, _, advice = next(check for check in CHECKS if check[0] == name)
+def _mend_source(team: str, name: str, advice: str, _: Exception) -> str:
     where = f"SIGNOFF_{name.upper()}" if team == OWNER_TEAM else f"`signoff team set {team} {name}=...`"
     return f"Use {where} to name {advice}."
 
@@ -72,9 +71,11 @@ def examine(team: str | None) -> Iterator[Finding]:
     sources = owner_sources() if ledger.mend else _sources_of(team)
     with ThreadPoolExecutor(len(CHECKS) + 1) as pool:  # so that dead hosts are waited for together
         started = [pool.submit(_attempt, "model", check_model, mend_model)]
-        for name, check, _ in CHECKS:
+        for name, check, advice in CHECKS:
             started.append(
-                pool.submit(_attempt, name, partial(check, sources), partial(_mend_source, team, name))
+                pool.submit(
+                    _attempt, name, partial(check, sources), partial(_mend_source, team, name, advice)
+                )
             )
         for finding in started:
             yield finding.result()

@@ -32,7 +32,7 @@ class Sky(BaseModel):
 def check_model() -> str:
     name = get_settings().model
     if not name:
-        return "none, so graphs answer by rules. To use one, set SIGNOFF_MODEL, OPENAI_BASE_URL and OPENAI_API_KEY."
+        return "not set, so graphs answer by rules (see SIGNOFF_MODEL in docs/settings.md)"
     chat_model("doctor")  # Its import is no part of the model's time.
     started = time.perf_counter()
     asyncio.run(

@@ -40,7 +40,7 @@ def _unsent(db: Connection) -> list[Request]:
 def notice(request: Request) -> dict[str, Any]:
     event = EVENTS[request.notices]
     base = get_settings().public_url or os.environ.get("LANGGRAPH_API_URL")
-    link = base and f"{base.rstrip('/')}/#/inbox"
+    link = base and f"{base.rstrip('/')}/#/inbox/{request.request_id}"
     news = "is about to expire" if request.notices else "is waiting"
     # Chat services show `text` and obey its markup, so it holds nothing that was typed in a message.
     text = f"Signoff: a request in team {request.team} {news} ({request.kind}). {link or ''}"
