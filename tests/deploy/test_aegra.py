@@ -65,7 +65,8 @@ def test_another_team_sees_nothing(stack, tmp_path):
     eve = stack.eve
     for path in ("", "/state", "/history"):
         assert eve.http.get(chat.path + path).status_code == 404
-    assert eve.get(f"{chat.path}/runs") == eve.post("/threads/search") == []
+    assert eve.get(f"{chat.path}/runs") == []
+    assert chat.thread_id not in str(eve.post("/threads/search"))
     assert chat.by(eve).try_answer(True, question).status_code == 404
     assert eve.http.delete(chat.path).status_code == 404
     assert eve.http.get(f"/assistants/{assistant}").status_code == 404

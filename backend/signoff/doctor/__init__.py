@@ -72,10 +72,7 @@ def examine(team: str | None) -> Iterator[Finding]:
     with ThreadPoolExecutor(len(CHECKS) + 1) as pool:  # so that dead hosts are waited for together
         started = [pool.submit(_attempt, "model", check_model, mend_model)]
         for name, check, advice in CHECKS:
-            started.append(
-                pool.submit(
-                    _attempt, name, partial(check, sources), partial(_mend_source, team, name, advice)
-                )
-            )
+            mend = partial(_mend_source, team, name, advice)
+            started.append(pool.submit(_attempt, name, partial(check, sources), mend))
         for finding in started:
             yield finding.result()
