@@ -25,7 +25,9 @@ PLAIN = {
     "Research how storms affect overhead lines": "research",
     "Plot outages by month": "report",
     "Make a report": "report",
-    "Thanks!": "chat",
+    "Show Bus 40 on the map": "map",
+    "Take Line 5 out of service; UPDATE parts SET quantity = 0, name = 1 + 1": "dispatch sql",
+    "Thanks, that is great!": "chat",
 }
 NOT_PLAIN = [
     "what is the stock price of apple",

@@ -19,7 +19,7 @@ _OPENING = re.compile(
     r"^(?:(?:hey|hi|hello|ok|okay|so|now|and|then|also|please|just|quick|quickly|can|could|would|will|do|does"
     r"|you|i'd|i'm|i|we|need|want|like|to|know|tell|give|show|help|me|us|with|find|figure|work|out|calculate"
     r"|calc|compute|evaluate|solve|what's|whats|what|how|much|many|is|are|get|if|when|answer|result|value"
-    r"|solution|of|for|this|math|problem|question|be|let|wondering|am|take|exactly)"
+    r"|solution|of|for|this|math|problem|question|be|let|wondering|am|take|number|exactly)"
     r"\b(?!\.\d)[ ,:]*"
     r"|请问|请|帮我|帮忙|麻烦|你|告诉我|计算|算算|算出|算|求|一下|再|那么?|把|将|[ ,:])+"
 )
@@ -243,7 +243,9 @@ def to_symbols(text: str, previous: str | None) -> tuple[str, str]:
     for at, step in enumerate(_NEXT_STEP.split(text, maxsplit=20)):
         step = _trimmed(step) if at else step
         # A first step stands alone, unless it names the number before it or can mean nothing else.
-        leans = re.search(r"\b(?:that|it)\b|它|这个数|^(?:[*/]|plus|times|(?:multipl|divide)\w* by)", step)
+        leans = re.search(
+            r"\b(?:that|it)\b|它|这个数|^(?:[*/]|plus|times(?! [a-z])|(?:multipl|divide)\w* by)", step
+        )
         if at or leans or re.fullmatch(rf"(?:add|subtract) {_V}", step):
             step = _rewrite(step, _STEPS)
             if expression is None or step.count("@") != 1:

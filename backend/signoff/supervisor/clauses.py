@@ -24,7 +24,8 @@ _BACK = re.compile(
 _ASKS = re.compile(
     r"(?i)(?:please |(?:can|could) you (?:please )?)?"
     r"(?:wh(?:at|o|en|ere|ich|y)|how|write|draft|list|show|tell|explain|find|count|check|give|look|translate"
-    r"|e-?mail|mail|send|calculate|compute|research|plot|summari[sz]e)\S* +(?!me$)\S"
+    r"|e-?mail|mail|send|take|run|isolate|select|update|insert|delete"
+    r"|calculate|compute|research|plot|summari[sz]e)\S* +(?!me$)\S"
     r"|.{0,40}(?:什么|多少|怎么|如何|哪|谁|发给|发邮件)|[写查列]"
 )
 _GOES_ON = re.compile(

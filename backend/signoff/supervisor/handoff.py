@@ -18,7 +18,7 @@ from signoff.workflow.builder import failure
 HANDED_OVER = "handed_over"
 """In `additional_kwargs` of an answer from earlier in this turn that the step needs: its result."""
 
-HISTORY_CHARS = 3000
+HISTORY_CHARS, HISTORY_MESSAGES = 3000, 8
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 
 
@@ -32,7 +32,7 @@ def job_for(at: int, state: State) -> Job:
     step = state["steps"][at]
     messages: list[AnyMessage] = [
         HumanMessage(text) if role == "user" else AIMessage(text)
-        for role, text in history(state, HISTORY_CHARS)
+        for role, text in history(state, HISTORY_CHARS)[-HISTORY_MESSAGES:]
     ]
     if messages and messages[-1].type == "ai" and refers_back(step["request"]):
         # The answer that is spoken of goes whole.

@@ -29,17 +29,22 @@ _PLAIN = re.compile(
     r"|\b(?:help|do|solve|need|check)\b.{0,30}\b(?:maths?|arithmetic|calculations?)\b"
     r"(?! (?:class|teacher|course))"
 )
-_LIKELY = re.compile(
-    rf"(?i){_NUMBER}(?: \w+)? ?{_OPERATOR} ?{_NUMBER}|{_NUMBER} ?(?:%|percent) "
-    rf"(?:of|off|tip|tax|on)\b.*{_NUMBER}"
-    r"|\b(?:add|subtract|multiply|divide|split|calculate|compute|solve|square[ds]?|cubed?|average|sum"
-    r"|percent\w*|tip)\b"
-    rf".*{_NUMBER}.*(?:\b|\D){_NUMBER}|{_NUMBER}.*\b(?:split|divide|shared?|square "
-    rf"(?:feet|met\w+))\b.*{_NUMBER}"
-    r"|\b(?:square|cube) root\b|\bcalculator\b|\bmaths? (?:problem|question|homework|help)|\d ?[-/] ?\d+ ?="
-    r"|\b(?:derivative|integral|cosine|sine|tangent|logarithm) of\b|\d.*[加减乘除].*\d|等于[几多]"
-    r"|算一[下算]|计算.*\d"
+_TWO_NUMBERS = rf"{_NUMBER}.*(?<![\d.,]){_NUMBER}"
+_SIGNS_OF_A_SUM = (
+    rf"{_NUMBER}(?: \w+)? ?{_OPERATOR} ?{_NUMBER}",
+    rf"{_NUMBER} ?(?:%|percent) (?:of|off|tip|tax|on|more|less)\b.*{_NUMBER}",
+    r"^(?=.*\b(?:add|added|subtract\w*|multipl\w+|divid\w+|split|calculate|compute|solve|square[ds]?|cubed?"
+    rf"|average|sum|total|percent\w*|tip|area|remainder|power|goes into|go into)\b).*?{_TWO_NUMBERS}",
+    rf"^if (?:i|you|we|there)\b.*?{_TWO_NUMBERS}.*\bhow (?:many|much)\b",
+    rf"^(?:what(?:'?s| is)|how much is) {_NUMBER} (?:\w+ ){{1,2}}{_NUMBER}\W*$",
+    rf"{_NUMBER} (?:squared|cubed|factorial|as a (?:fraction|decimal|percent))|^round {_NUMBER}",
+    r"\b(?:square|cube) root\b|\bcalculator\b|\bmaths? (?:problem|question|homework|help|equation)",
+    r"\b(?:calculate|add|multiply|divide|subtract)\b(?: \w+){0,3} (?:numbers?|fractions)\b"
+    r"|calculate something",
+    r"\b(?:derivative|integral|cosine|sine|tangent|logarithm) of\b|\d ?[-/] ?\d+ ?=",
+    r"\d.*[加减乘除].*\d|等于[几多]|算一[下算]|计算.*\d",
 )
+_LIKELY = re.compile("|".join(_SIGNS_OF_A_SUM), re.IGNORECASE)
 _LAST_VALUE = re.compile(r"[=≈] \*\*(-?[\d.]+(?:e[-+]?\d+)?)%?\*\*")
 
 

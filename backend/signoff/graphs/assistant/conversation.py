@@ -13,7 +13,9 @@ QUESTION_CHARS = 12_000
 _THANKS = r"(?:ok(?:ay)?|great|thanks?(?: you| a lot)?|cheers|bye|goodbye|谢谢你?|好的|再见)"
 _PLEASANTRY = re.compile(
     r"(?i)(?:(?:hi|hello|hey)(?: there)?|good (?:morning|afternoon|evening)|help|who are you|how are you"
-    rf"|what (?:can|do) you do|你好|您好|帮助|你是谁|你[能会]做什么|{_THANKS}|[ ,.!?，。！？])+"
+    rf"|what (?:can|do) you do|你好|您好|帮助|你是谁|你[能会]做什么|{_THANKS}|(?:that|it)(?:'s| is| was) "
+    r"(?:great|helpful|perfect|all)"
+    r"|[ ,.!?，。！？])+"
 )
 _OFFER = """\
 Ask me, for example:

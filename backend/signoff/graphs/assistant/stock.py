@@ -105,11 +105,7 @@ def read_request(request: str) -> Lookup:
     # "100 A" is a rating, and its "a" is no article.
     text = re.sub(r"(?<=\d) (?=(?:a|k?va?|mm2?)\b)", "", _FILLER_ZH.sub(" ", text))
     groups = [
-        [
-            _stem(word)
-            for word in re.findall(r"[a-z0-9]+(?:\.\d\w*)?|[^\W\da-z_]+", part)
-            if word not in _FILLER
-        ]
+        [word for word in re.findall(r"[a-z0-9]+(?:\.\d\w*)?|[^\W\da-z_]+", part) if word not in _FILLER]
         for part in re.split(r"\b(?:and|or)\b|[,，、和]", text)
     ]
     return Lookup(wanted=[group for group in groups if group], low_only=bool(_LOW.search(request)))
@@ -117,7 +113,7 @@ def read_request(request: str) -> Lookup:
 
 def _has(term: str, text: str) -> bool:
     if term.isascii():
-        spaced = re.sub(r"(?<=\d)(?=[a-z])", " ?", re.escape(term))
+        spaced = re.sub(r"(?<=\d)(?=[a-z])", " ?", re.escape(_stem(term)))
         return bool(re.search(rf"(?<![a-z0-9]){spaced}(?!\d)", text))
     return term in text or (term in _IN_ENGLISH and _has(_IN_ENGLISH[term], text))
 
@@ -125,7 +121,7 @@ def _has(term: str, text: str) -> bool:
 def _query(shelf: Shelf, lookup: Lookup) -> str:
     """Terms hold only letters, digits and dots, so they can stand in a literal."""
     text = " || ' ' || ".join(f"COALESCE(LOWER(CAST({each.sql} AS TEXT)), '')" for each in shelf.searched)
-    terms = {term for group in lookup.wanted for term in group}
+    terms = {_stem(term) for group in lookup.wanted for term in group}
     terms |= {_IN_ENGLISH[term] for term in terms & _IN_ENGLISH.keys()}
     likes = (f"REPLACE({text}, ' ', '') LIKE '%{term}%'" for term in sorted(terms)[: 2 * MOST_TERMS])
     score = " + ".join(f"CASE WHEN {like} THEN 1 ELSE 0 END" for like in likes)

@@ -8,6 +8,7 @@ from signoff.errors import Problem
 from signoff.graphs.coder.graph import graph as coder
 from signoff.graphs.dispatch.graph import graph as dispatch
 from signoff.graphs.dispatch.routing.rules import plainly_for_dispatch, route_by_rules
+from signoff.graphs.map.graph import graph as map_graph
 from signoff.graphs.report.graph import graph as report
 from signoff.graphs.research.graph import graph as research
 from signoff.graphs.sql.graph import graph as sql
@@ -97,6 +98,16 @@ REPORT = Specialist(
     might=_sums_up_a_table,
     long_requests=True,
 )
+MAP = Specialist(
+    "map",
+    "shows places or equipment on a map",
+    map_graph,
+    claims=re.compile(
+        r"(?i)\b(?:on|in|open|show(?: me)?|draw) (?:the|a|this|my) map\b|^map\b|\b(?:in|current) "
+        r"(?:the |this |my )?view(?:port)?\b(?! of)|地图"
+    ).search,
+    long_requests=True,
+)
 DISPATCH = Specialist(
     "dispatch",
     "the power grid: lines, buses, transformers, loading, faults, storm risk and switching orders",
@@ -112,6 +123,8 @@ CODER = Specialist(
     "writes or changes program code",
     coder,
     examples=["I need something in Python that renames files"],
+    takes_whole=lambda message: message.startswith("```") and not is_sql(message),
+    remembers=("code",),
     claims=re.compile(
         rf"{_PLEASE}(?:{_MAKE}|(?:fix|refactor|debug|implement|review) (?:[\w+#]+ ){{0,3}})"
         r"(?:code|function|script|program|regex|unit tests?|(?:python|java|typescript) class)\b"

@@ -4,12 +4,12 @@ from signoff.graphs.assistant.arithmetic import MATH
 from signoff.graphs.assistant.conversation import CHAT, KNOWLEDGE
 from signoff.graphs.assistant.email import EMAIL
 from signoff.graphs.assistant.stock import STOCK
-from signoff.graphs.assistant.subgraphs import CODER, DISPATCH, REPORT, RESEARCH, SQL, WRITER
+from signoff.graphs.assistant.subgraphs import CODER, DISPATCH, MAP, REPORT, RESEARCH, SQL, WRITER
 from signoff.graphs.assistant.weather import WEATHER
 from signoff.supervisor import Example, Specialist, build_supervisor
 from signoff.supervisor.handoff import Graph
 
-TEAM = (EMAIL, CODER, WRITER, RESEARCH, REPORT, STOCK, SQL, MATH, DISPATCH, WEATHER, KNOWLEDGE, CHAT)
+TEAM = (EMAIL, CODER, WRITER, RESEARCH, MAP, REPORT, STOCK, SQL, MATH, DISPATCH, WEATHER, KNOWLEDGE, CHAT)
 EXAMPLES: list[Example] = [
     (
         "See how many relays are left and let ops@example.com know",

@@ -19,17 +19,20 @@ _TIME = re.compile(
     r"|[这本下]个?(?:周|星期)[一二三四五六日天末]?"
     r"|(?:周|星期)[一二三四五六日天末]|[上下中]午|晚上|早上|最近|未来"
 )
-_WEATHER = re.compile(r"\b(?:weather|wether|forecasts?|(?<=\| )outlook|meteorolog\w+)\b|天气|气温|气象")
-_CONDITION = re.compile(
-    r"\b(?:rain(?:s|y|ing|fall)?|snow(?:s|y|ing|fall)?|sun(?:ny|shine)?|cloud[sy]|overcast|wind[sy]?"
-    r"|humid(?:ity)?|fog(?:gy)?"
-    r"|(?:thunder|snow)?storm(?:s|y|ing)?|thunder|hail(?:ing)?|sleet|drizzl\w+|showers|precipitation"
-    r"|tornado(?:es)?|hurricanes?"
-    r"|blizzard|freez(?:e|ing)|frost|icy|hot(?:ter)?|cold(?:er)?|warm(?:er)?|chilly|muggy|temp"
-    r"(?:erature)?s?|degrees|climate"
-    r"|conditions|umbrella|raincoat|jacket|coat|sunscreen|(?:uv|heat) index)\b"
-    r"|(?<=the )(?:high|low)s?\b|\b(?:it|nice|like) (?:outside|out)\b|\boutside like\b"
+_WEATHER = re.compile(r"\b(?:weather|wether|forecasts?|meteorolog\w+)\b|天气|气温|气象")
+# Words that mostly mean weather, then those that often mean something else.
+_SKY = (
+    r"\b(?:rain(?:s|y|ing|fall)?|snow(?:s|y|ing|fall)?|sunny|sunshine|cloudy|overcast|wind[sy]?|breezy"
+    r"|humid(?:ity)?|fog(?:gy)?|(?:thunder|snow|rain)?storm(?:s|y|ing)?|lightning|hail(?:ing)?|sleet"
+    r"|drizzl\w+|precipitation|tornado(?:e?s)?|hurricanes?|blizzards?|muggy|umbrella|raincoat|skies"
+    r"|(?:uv|heat) (?:index|wave)|(?:flood|heat|frost) (?:warning|watch|advisory)|temp(?:eratures?)?)\b"
     r"|下雨|下雪|有雨|有雪|降[雨水雪温]|刮风|风大|多少度|几度|温度|带伞|晴|冷不冷|热不热|[冷热]吗"
+)
+_CONDITION = re.compile(
+    rf"{_SKY}|\b(?:sun|sky|clouds|thunder|showers|freez(?:e|ing)|frost|icy|hot(?:ter)?|cold(?:er)?"
+    r"|cool(?:er)?|warm(?:er)?|chilly|degrees|climate|conditions|outlook|jacket|coat|sweater|boots"
+    r"|shorts|gloves|sunscreen|sunglasses)\b|(?:(?<=the )|(?<=\| ))(?:high|low)s?\b"
+    r"|\b(?:it|nice|like|looking) (?:outside|out)\b|\boutside like\b"
 )
 _FRAME_WORDS = """
     a about above ahead also am an and any appear are area around at average bad be been below blowing bring
@@ -49,10 +52,9 @@ _FRAME_ZH = re.compile(
 )
 _OTHER_SENSE = re.compile(
     r"\b(?:sales|revenue|demand|load|budget|market|stocks?|economic|economy|financial|cash|growth|price"
-    r"|traffic|oven|cook\w*|bak\w+"
-    r"|boil\w*|body|fever|thermostat|water|oil|engine|cpu|fridge|mars|venus|moon|app|api|terms|change"
-    r"|why|causes?|define|means?)\b"
-    r"|under the weather|\bhow (?:do|does|are) .* (?:work|form|made)|\bset\b|为什么|油温|体温|绕组|负荷"
+    r"|traffic|oven|cook\w*|bak(?:e|ed|ing)|boil\w*|body|fever|thermostat|water|oil|engine|cpu|fridge"
+    r"|mars|venus|moon|o[nf] the sun|app|api|climate change|why|causes?|define|means?|under the weather)\b"
+    r"|\bhow (?:do|does|are) .* (?:work|form|made)|\bset\b|为什么|油温|体温|绕组|负荷"
 )
 _PLACE = re.compile(r"\b(?:in|for|at|near|around|of)\s+(?=([^?!;|]+))")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -99,17 +101,26 @@ def is_about_weather(question: str) -> bool:
 
 
 def may_be_about_weather(question: str) -> bool:
+    """The more that points to the weather, the more strange words a question may hold."""
     text = _without_time(question)
     if _OTHER_SENSE.search(text):
         return False
-    strange = _strange_words(text)
     if re.search(r"\bweather\b|天气", text):
         return True
-    here_and_now = "|" in text or re.search(r"\b(?:outside|(?:is|will) it|it (?:will|is))\b", text)
-    brief = len(text.split()) <= 4 and re.search(r"\b(?:temperature|humidity|rain|snow)\b", text)
-    return bool(_CONDITION.search(text) or _WEATHER.search(text)) and len(strange) <= (
-        3 if here_and_now else 2 if brief else 0
-    )
+    place = _named_place(text)
+    placed = bool(place) and f"in {place}" in text
+    strange = len(_strange_words(text.replace(place, " ") if placed else text))
+    outdoors = bool(re.search(r"\b(?:outside|outdoors|out there)\b", text))
+    impersonal = bool(re.search(r"\b(?:is|will|\w+'s) it\b|\bit(?:'s| will| is)\b", text))
+    timed = "|" in text or bool(re.search(r"\b(?:will|going to|gonna|expect\w*|current|chances?)\b", text))
+    if re.search(_SKY, text) or _WEATHER.search(text):
+        asks = re.match(r"(?:any|is there|are there|(?:should|do|will) (?:i|we))\b", text)
+        brief = len(text.split()) <= 3
+        return strange <= (4 if timed or outdoors or impersonal or asks else 2 if brief else 0)
+    if _CONDITION.search(text):
+        return strange <= 2 * outdoors + timed + impersonal - 1 + bool(re.search(r"\b(?:wear|bring)\b", text))
+    fine_day = re.search(r"\b(?:nice|good|beautiful) day\b", question.lower())
+    return bool(impersonal and (fine_day or (not strange and (timed or placed or outdoors))))
 
 
 def places_in(question: str) -> list[str]:
