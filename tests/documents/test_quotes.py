@@ -24,6 +24,13 @@ def test_a_quote_comes_back_as_the_sources_own_sentences(quote, expected):
     assert find_quote(quote, TEXT) == expected
 
 
+def test_a_temperature_ends_its_sentence_and_an_initial_does_not():
+    assert (
+        find_quote("it trips at", "J. Doe says it trips at 105 °C. Then wait.")
+        == "J. Doe says it trips at 105 °C."
+    )
+
+
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.text(max_size=80), st.text(max_size=20), st.integers(0, 40))
 def test_what_is_found_is_always_in_the_source(text, other, start):

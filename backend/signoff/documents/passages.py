@@ -17,7 +17,7 @@ _SENTENCE_END = re.compile(
     re.VERBOSE,
 )
 _ABBREVIATION = re.compile(
-    r"(?:\b(?:[A-Z]|Mrs?|Ms|Dr|St|No|Fig|vs|e\.g|i\.e)|^[ \t]*\d{1,3})\.$", re.MULTILINE
+    r"(?:\b(?:(?<!°)[A-Z]|Mrs?|Ms|Dr|St|No|Fig|vs|e\.g|i\.e)|^[ \t]*\d{1,3})\.$", re.MULTILINE
 )
 _PARAGRAPH = re.compile(r"(?:[^\n]++\n?)++\n*|\n+")
 _RUN_OF_WORDS = re.compile(r".{1,299}(?:\s|$)|.{300}", re.DOTALL)
