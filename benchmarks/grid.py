@@ -47,9 +47,10 @@ def run(data: Path | None) -> Iterable[Figure]:
 
 
 def village() -> Any:
-    """2,940 buses. At full load it starts outside the voltage limits."""
+    """2,940 buses, with one loop. It ships below 0.95 pu, so its sources are raised and its load halved."""
     net = pn.lv_schutterwald()
     net.load.scaling *= 0.5
+    net.ext_grid.vm_pu = 1.02
     return net
 
 

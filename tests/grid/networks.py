@@ -63,9 +63,16 @@ def after(network, steps, state=None):
     return state
 
 
+def loops(net):
+    graph = top.create_nxgraph(net)
+    graph.add_edges_from(("grid", bus) for bus in net.ext_grid.bus)
+    live = graph.subgraph(nx.node_connected_component(graph, "grid"))
+    return live.number_of_edges() - len(live) + 1
+
+
 def replay_faults(net, order):
     """What is wrong with an order that takes a line out, by pandapower's flow. Empty if nothing is."""
-    net, faults = copy.deepcopy(net), []
+    net, faults, loops_before = copy.deepcopy(net), [], loops(net)
     for number, step in enumerate(order.steps, 1):
         if step.action not in ("open", "close"):
             continue
@@ -80,9 +87,7 @@ def replay_faults(net, order):
     lost = (net.load.p_mw * net.load.scaling)[dead[net.load.bus].to_numpy()].sum()
     if abs(lost - order.lost_load_mw) > 1e-5:
         faults.append(f"it loses {lost} MW")
-    graph = top.create_nxgraph(net)
-    graph.add_edges_from(("grid", bus) for bus in net.ext_grid.bus)
-    if not nx.is_tree(graph.subgraph(nx.node_connected_component(graph, "grid"))):
+    if loops(net) > loops_before:
         faults.append("it ends meshed")
     line, switches = net.line.loc[order.target.id], net.switch[~net.switch.closed & (net.switch.et == "l")]
     open_ends = set(switches.bus[switches.element == order.target.id])

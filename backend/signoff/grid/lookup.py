@@ -24,7 +24,7 @@ _KIND_WORDS: dict[tuple[Kind, ...], str] = {
     ("ext_grid",): r"external grids?|ext.grid|外部电网",
 }
 _KIND = "(?:{})(?![a-z])".format("|".join(_KIND_WORDS.values()))
-_DIGITS = r"\d+(?:[._/-]\d+)*"
+_DIGITS = r"\d+(?:[._/-]\d+){0,8}"
 _HAN_DIGITS = "零一二三四五六七八九"
 # A number with a unit names no device. Nor does one with a time after it, in a list.
 _UNIT = r" *(?:%|(?:percent|k[vwa]|mw|mva|pu|km|amps?)\b|倍|千伏|兆瓦)"

@@ -1,6 +1,7 @@
 """A network, ready for questions. It never changes after loading, so threads share it freely."""
 
 import hashlib
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -13,6 +14,8 @@ from signoff.grid.graph import NO_SWITCH, Graph, Mask
 from signoff.grid.model import BRANCH_KINDS, GENERATOR_KINDS, Device, GridProblem, Kind, State, note
 
 T = TypeVar("T")
+_WIRED = ("bus", "switch", *BRANCH_KINDS)
+_LONG_LINE_DEGREES = 0.5
 
 KIND_NAMES: dict[Kind, str] = {
     "bus": "Bus",
@@ -82,8 +85,7 @@ class Network:
             (item.kind, item.id, item.nodes, item.element) for item in data.items if item.kind in _WIRED
         ]
         self.identity = hashlib.sha256(repr(wiring).encode()).hexdigest()[:16]
-        points = [point for item in data.items for point in item.shape]
-        self.geographic = _on_the_globe(points)
+        self.geographic = _on_the_globe(data.items)
 
     def _connect(self) -> Graph:
         nodes, branches = self.data.nodes, self.data.branches
@@ -194,9 +196,6 @@ class Network:
         return closed
 
 
-_WIRED = ("bus", "switch", *BRANCH_KINDS)
-
-
 def _attachments(network: Network) -> dict[int, list[Device]]:
     at = defaultdict(list)
     for device in network.devices("load", "ext_grid", *GENERATOR_KINDS):
@@ -205,12 +204,15 @@ def _attachments(network: Network) -> dict[int, list[Device]]:
     return at
 
 
-def _on_the_globe(points: list[tuple[float, float]]) -> bool:
-    """Files also hold drawing coordinates. Those leave the globe, sit on a coarse grid, or hug 0, 0."""
-    if not points:
+def _on_the_globe(items: list[Item]) -> bool:
+    """Files also hold drawing coordinates. Those leave the globe, hug 0° 0°, or make most lines very long."""
+    points = np.array([point for item in items for point in item.shape])
+    if not len(points) or (np.abs(points) > (180, 90)).any():
         return False
-    xy = np.array(points)
-    in_range = (np.abs(xy) <= (180, 90)).all()
-    coarse = np.allclose(xy * 2, np.round(xy * 2), rtol=0, atol=1e-9)
-    around_origin = (xy.min(axis=0) <= 1).all() and (xy.max(axis=0) >= -1).all()
-    return bool(in_range and not coarse and not around_origin)
+    buses = [item.shape[:1] for item in items if item.kind == "bus"]
+    routes = (
+        item.shape or buses[item.nodes[0]] + buses[item.nodes[1]] for item in items if item.kind == "line"
+    )
+    spans = [math.dist(route[0], route[-1]) for route in routes if route]
+    around_origin = (points.min(axis=0) <= 1).all() and (points.max(axis=0) >= -1).all()
+    return not around_origin and float(np.median(spans or [0])) < _LONG_LINE_DEGREES

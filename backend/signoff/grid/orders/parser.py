@@ -30,7 +30,7 @@ _VERB = re.compile(
 )
 _CLAUSE = re.compile(r"(.*?)([;\n。,:?!.→]|->|\b(?:then|finally)\b|然后|接着|随后|最后|之?后|再|\Z)")
 _AND = re.compile(r"\band\b|并且?")
-_NUMBERING = re.compile(r"(?:step\s*|第)\d+\s*步?|\(?\d+\s*[.):、]|^\s*\d+\s", re.MULTILINE)
+_NUMBERING = re.compile(r"(?:step\s*|第)\d+\s*步?|\(?(?<!\d)\d+\s*[.):、]|^\s*\d+\s", re.MULTILINE)
 _BARE_NUMBER = re.compile(
     r"(?i)(\b(?:open|close)\s+|断开|拉开|合上)(\d+)(?= *(?:[;,，；。.\n→]|->|then|and|$))"
 )
@@ -45,11 +45,16 @@ _REMARK = re.compile(
 )
 _BOILERPLATE = re.compile(r": ?do not operate|:禁止操作|,防止反送电|,确认无电压")
 
+_MAX_CHARS = 100 * MAX_STEPS
+
 Command = tuple[list[Action], list[Match]]
 
 
 def parse_order(network: Network, text: str) -> list[Step]:
-    text = _BARE_NUMBER.sub(r"\1 switch \2", text.replace(_DEVICE, " ").replace(_PAD, " "))
+    if len(text) > _MAX_CHARS:
+        raise _unreadable(note("order_too_long", limit=MAX_STEPS))
+    lines = (" ".join(line.split()) for line in text.replace(_DEVICE, " ").replace(_PAD, " ").splitlines())
+    text = _BARE_NUMBER.sub(r"\1 switch \2", "\n".join(filter(None, lines)))
     mentions = {mention.start: mention for mention in find_devices(network, text)}
     letters = list(_BOILERPLATE.sub(lambda words: " " * len(words[0]), fold(text)))
     for mention in mentions.values():

@@ -90,7 +90,7 @@ def _first_row(table: Any) -> dict[str, Any]:
 
 
 def _below_header(cells: Any) -> Any:
-    """A sheet as a table: the header is the first row that is more than a title, the index column one."""
+    """The header is the first row that is more than a title. The index has no heading, or comes first."""
     cells = cells.dropna(how="all").dropna(how="all", axis="columns")
     filled = cells.notna().sum(axis="columns").to_numpy()
     if not len(filled):
@@ -99,7 +99,8 @@ def _below_header(cells: Any) -> Any:
     table = cells.iloc[header + 1 :].set_axis(
         [str(name).strip().lower() for name in cells.iloc[header]], axis=1
     )
-    return table.iloc[:, 1:].set_axis(table.iloc[:, 0].to_numpy())
+    index = table.columns[cells.iloc[header].isna().argmax()]
+    return table.drop(columns=index).set_axis(table[[index]].iloc[:, 0].to_numpy())
 
 
 def _table_names() -> set[str]:
