@@ -131,3 +131,11 @@ def test_relief_of_one_device(sample):
 
 def test_equipment_with_no_switch_before_the_source_cannot_be_isolated(sample):
     assert codes(grid.plan(sample, NORMAL, "isolate", "trafo:114")) == ["no_isolation"]
+
+
+def test_a_line_that_is_tagged_out_but_not_yet_earthed_stays_dead(sample):
+    state = after(sample, grid.plan(sample, NORMAL, "isolate", "line:5").order.steps[:4])
+    typed = grid.check_steps(sample, state, grid.parse_order(sample, "close Switch 8"))
+    assert codes(typed) == ["closes_onto_work"]
+    assert "Close Switch 8" not in switching(grid.plan(sample, state, "fault", "line:162"))
+    assert after(sample, grid.plan(sample, state, "restore", "line:5").order.steps, state) == NORMAL

@@ -79,6 +79,10 @@ class State(BaseModel, frozen=True):
     proved_dead: list[str] = []
     tags: list[Tag] = []
 
+    def under_work(self) -> list[str]:
+        """Equipment that is earthed or holds a tag. Once dead, it must stay so."""
+        return sorted({*self.earths, *(tag.holder for tag in self.tags if tag.holder)})
+
     def is_tagged(self, key: str) -> bool:
         return any(tag.device == key for tag in self.tags)
 

@@ -102,6 +102,10 @@ WORDING: dict[str, tuple[str, str]] = {
         "{device} isolates {earthed}, which is earthed, and must stay open.",
         "{device} 用于隔离已接地的 {earthed}，必须保持断开。",
     ),
+    "closes_onto_work": (
+        "{device} isolates {held}, which is tagged out for work, and must stay open.",
+        "{device} 用于隔离已挂牌检修的 {held}，必须保持断开。",
+    ),
     "closes_onto_fault": (
         "Closing {device} would energise the fault on {target}.",
         "合上 {device} 将向故障设备 {target} 送电。",

@@ -12,12 +12,15 @@ _WORDS = {
     "what": ("Which layers, and in what style?", "显示哪些图层？采用什么样式？"),
     "layers": ("Layers", "图层"),
     "style": ("Colour the grid by", "电网着色方式"),
+    "loading": ("Loading", "负载率"),
+    "voltage": ("Voltage", "电压"),
+    "plain": ("Plain", "单色"),
     "detail": ("A detailed map of this view: {counts}.", "当前视图的详细地图：{counts}。"),
     "overview": (
-        "An overview of this view: {counts}. Zoom in to level {zoom} for every detail.",
-        "当前视图的概览图：{counts}。放大到 {zoom} 级可查看全部细节。",
+        "An overview of this view: {counts}. For every detail, ask again at zoom {zoom} or closer.",
+        "当前视图的概览图：{counts}。如需全部细节，请以 {zoom} 级或更近的视图重新提问。",
     ),
-    "count": ("{count} features of {layer}", "{layer} {count} 个要素"),
+    "count": ("{layer} ({count})", "{layer} {count} 个要素"),
     "left_out": ("{count} small features are left out at this scale.", "此比例下省略了 {count} 个小要素。"),
     "empty": (
         "Nothing on these layers is in this view. The map's data is around latitude {lat}, longitude {lon}.",
@@ -49,15 +52,16 @@ async def ask_layers(state: State) -> Update:
     names = state["offer"]["layers"]
     layers = {"type": "array", "items": {"type": "string", "enum": names}, "uniqueItems": True, "minItems": 1}
     style = {"type": "string", "enum": list(get_args(Style)), "default": state["offer"]["style"]}
+    titles = [{"const": name, "title": _say(state, name)} for name in get_args(Style)]
     form = {
         "type": "object",
         "properties": {
             "layers": layers | {"title": _say(state, "layers"), "default": names},
-            "style": style | {"title": _say(state, "style")},
+            "style": style | {"title": _say(state, "style"), "oneOf": titles},
         },
         "additionalProperties": False,
     }
-    question = MultiFieldRequest(question=_say(state, "what"), context={"layers": names}, form=form)
+    question = MultiFieldRequest(question=_say(state, "what"), form=form)
     return {"options": await ask(question)}
 
 

@@ -163,7 +163,11 @@ class Isolation:
                     options += [(moved, tie) for moved in (whole, part) if moved and not moved.excess]
             gain: Callable[[Draft], float] = partial(self.unserved, among=wanted)
             ranked = sorted(options, key=lambda o: (not normal[o[1]], gain(o[0]), o[0].peak))
-            useful = [moved for moved, tie in ranked if gain(moved) < missing - _NEGLIGIBLE_MW or normal[tie]]
+            useful = [
+                moved
+                for moved, tie in ranked
+                if gain(moved) < missing - _NEGLIGIBLE_MW or board.start.closed[tie]
+            ]
             if not useful:
                 break
             draft = useful[0]

@@ -31,14 +31,14 @@ class Situation:
     def island(self, vertex: int, without: int | None = None) -> set[int]:
         return self.network.graph.region([vertex], lambda switch: self.closed[switch] and switch != without)
 
-    def earthed_by_switch(self) -> tuple[Device, int] | None:
-        """Earthed equipment on one side of the step's switch, and the vertex on its other side."""
+    def isolated_by_switch(self, keys: list[str]) -> tuple[Device, int] | None:
+        """Dead equipment, out of `keys`, on one side of the switch, and the vertex on its other side."""
         ends = self.network.graph.ends.get(self.switch, ())
-        for earthed in map(self.network.device, self.state.earths):
-            island = self.island(self.network.vertex(earthed))
+        for device in map(self.network.device, keys):
+            island = self.island(self.network.vertex(device))
             outside = [end for end in ends if end not in island]
-            if len(outside) == 1:
-                return earthed, outside[0]
+            if len(outside) == 1 and self.network.graph.root not in island:
+                return device, outside[0]
         return None
 
 
@@ -66,6 +66,9 @@ def position(at: Situation) -> Note | None:
 def tags(at: Situation) -> Note | None:
     if at.operates and at.state.is_tagged(at.device.key):
         return note("tagged", device=at.device)
+    held = [key for key in at.state.under_work() if key not in at.state.earths]
+    if at.step.action == "close" and (found := at.isolated_by_switch(held)):
+        return note("closes_onto_work", device=at.device, held=found[0])
     for tag in at.state.tags if at.step.action == "untag" else ():
         if (
             tag.device == at.device.key
@@ -137,7 +140,7 @@ def earthing(at: Situation) -> Note | None:
         return note("still_live", device=device)
     if action == "earth" and device.key not in at.state.proved_dead:
         return note("not_proved_dead", device=device)
-    if action == "close" and (found := at.earthed_by_switch()):
+    if action == "close" and (found := at.isolated_by_switch(at.state.earths)):
         earthed, other_side = found
         return note(
             "closes_onto_earth" if at.live[other_side] else "breaks_isolation", device=device, earthed=earthed

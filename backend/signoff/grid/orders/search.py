@@ -41,9 +41,10 @@ class Board:
         self.bounds = Bounds(network, limits, self.solve(self.start.closed), *tolerated)
         self.frozen = {place for place, switch in enumerate(network.switches) if state.is_tagged(switch.key)}
         self.barred: list[int] = []
-        for key in state.earths:
+        for key in state.under_work():
             island = self.graph.region([network.vertex(key)], self.start.closed.__getitem__)
-            self.frozen.update(self.graph.boundary(island))
+            if self.graph.root not in island:
+                self.frozen.update(self.graph.boundary(island))
         self._flows: dict[bytes, tuple[float, float]] = {}
         self._budget = int(np.clip(_BUDGET_BUS_FLOWS // len(network.buses), _MIN_FLOWS, _MAX_FLOWS))
         self._spent = 0
