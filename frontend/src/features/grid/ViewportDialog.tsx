@@ -2,18 +2,27 @@ import { useEffect, useRef, useState } from "react";
 import { AnswerForm } from "../../components/Footers";
 import type { DialogProps } from "../feature";
 import { NetworkMap } from "./map/NetworkMap";
+import { project } from "./map/scene";
 import type { Surface, View } from "./map/surface";
 import { useText } from "./text";
 import "./grid.css";
 
 interface Question {
+  /** Where the graph proposes to start. The box, if given, fits a map of any size. */
   suggested?: View | null;
+  bbox?: [west: number, south: number, east: number, north: number] | null;
   expected_format?: { properties?: object };
 }
 
 const RANGES = { lat: [-90, 90], lon: [-180, 180], zoom: [0, 24] } as const;
 const FIELDS = Object.keys(RANGES) as (keyof View)[];
 type Typed = Record<keyof View, string>;
+
+const asTyped = (view?: View | null): Typed => ({
+  lat: `${view?.lat ?? ""}`,
+  lon: `${view?.lon ?? ""}`,
+  zoom: `${view?.zoom ?? ""}`,
+});
 
 function viewOf(typed: Typed): View | undefined {
   const fits = (name: keyof View) =>
@@ -24,16 +33,17 @@ function viewOf(typed: Typed): View | undefined {
 /** The map and the three fields follow each other. The fields work alone if the network cannot be loaded. */
 export default function ViewportDialog(props: DialogProps<Question>) {
   const t = useText();
+  const { suggested, bbox, expected_format } = props.question;
   const [surface, setSurface] = useState<Surface>();
-  const [typed, setTyped] = useState<Typed>({ lat: "", lon: "", zoom: "" });
+  const [typed, setTyped] = useState(asTyped(suggested));
+  const touched = useRef(false);
   const typing = useRef(false);
   const view = viewOf(typed);
 
   useEffect(() => {
     if (!surface) return;
     const read = () => {
-      const { lat, lon, zoom } = surface.view;
-      if (!typing.current) setTyped({ lat: String(lat), lon: String(lon), zoom: String(zoom) });
+      if (!typing.current) setTyped(asTyped(surface.view));
     };
     read();
     surface.map.on("move moveend", read);
@@ -41,20 +51,21 @@ export default function ViewportDialog(props: DialogProps<Question>) {
   }, [surface]);
 
   const start = (made: Surface) => {
-    const first = view ?? props.question.suggested;
-    if (first) made.moveTo(first);
+    if (bbox && !touched.current)
+      made.fit([...project([bbox[0], bbox[3]]), ...project([bbox[2], bbox[1]])], 24);
+    else if (view) made.moveTo(view);
     setSurface(made);
   };
   const type = (next: Typed) => {
     setTyped(next);
     const wanted = viewOf(next);
-    typing.current = true;
+    touched.current = typing.current = true;
     if (wanted) surface?.moveTo(wanted);
     typing.current = false;
   };
   const submit = () => {
     const { width, height } = surface?.view ?? {};
-    const takesSize = "width" in (props.question.expected_format?.properties ?? {});
+    const takesSize = "width" in (expected_format?.properties ?? {});
     props.answer({ ...view, ...(takesSize && width && height && { width, height }) });
   };
 

@@ -70,7 +70,10 @@ export default {
         zh: "在你选定的范围内绘制电网和自有图层。",
       },
       icon: MapIcon,
-      examples: { en: ["Show the grid on a map"], zh: ["在地图上显示电网"] },
+      examples: {
+        en: ["Show the grid on a map", "Map the voltages around Line 162"],
+        zh: ["在地图上显示电网", "显示线路162附近的电压"],
+      },
     },
   },
 } satisfies Feature;

@@ -65,7 +65,7 @@ export interface Scene {
 const WORLD: Box = [0, 40, 256, 200];
 const DEVICE_LAYERS = ["line", "trafo", "bus", "switch", "source"];
 
-function project([lon = 0, lat = 0]: Position): Place {
+export function project([lon = 0, lat = 0]: Position): Place {
   const northing = Math.asinh(Math.tan((Math.max(-85.06, Math.min(85.06, lat)) * Math.PI) / 180));
   return [128 + (lon * 128) / 180, 128 - (northing * 128) / Math.PI];
 }

@@ -1,0 +1,151 @@
+"""Dispatch in the browser: answers on the map, signing an order, and carrying it out."""
+
+import re
+import uuid
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.tab import PHONE
+
+OUTAGE = "Take Line 5 out of service"
+
+
+@pytest.fixture
+def room(site):
+    """A team of its own, so that its switches start in their normal positions."""
+    team = f"room-{uuid.uuid4().hex[:8]}"
+    asker, signer = (site.user(f"{role}-{team}", role, team) for role in ("requester", "approver"))
+    return SimpleNamespace(team=team, asker=asker, signer=signer, chat=asker.chat("dispatch"))
+
+
+def issue(room):
+    question = room.chat.say(OUTAGE).question
+    room.chat.by(room.signer).answer(True, question)
+    return question["steps"]
+
+
+def confirm(tab, number):
+    tab.press(f"Confirm step {number}")
+    tab.press("Yes, record it")
+
+
+def test_an_order_is_stepped_through_signed_and_carried_out(room, visit):
+    steps = room.chat.say(OUTAGE).question["steps"]
+    tab = visit(room.signer, f"/threads/{room.chat.thread_id}")
+    legend, report = tab.page.get_by_role("list", name="Legend"), tab.page.locator(".walkthrough-report")
+    expect(tab.dialog).to_contain_text("Load lost0 MW")
+    expect(tab.dialog).to_contain_text("Protection settings")
+    expect(legend).to_contain_text("Open point")
+    expect(legend).not_to_contain_text("Dead")
+    tab.page.get_by_role("radio", name="Before switching").focus()
+    for step in steps:
+        tab.page.keyboard.press("ArrowDown")
+        expect(report).to_contain_text(f"After step {step['number']} of {len(steps)} · {step['text']}")
+        expect(report.get_by_role("listitem")).to_have_text([check["text"] for check in step["checks"]])
+    expect(legend).to_contain_text(re.compile("Dead.*Earthed.*Tagged"))
+    tab.check_accessibility()
+    assert room.signer.get("/api/orders")["total"] == 0
+
+    tab.press("Approve and issue")
+    tab.last_answer.get_by_role("link", name="SO-0001").click()
+    tab.press("Confirm step 1")
+    tab.check_accessibility()
+    tab.press("Not yet")
+    assert room.signer.get("/api/orders/1")["done"] == 0
+    for step in steps:
+        confirm(tab, step["number"])
+    expect(tab.page.get_by_role("main")).to_contain_text("Completed")
+    assert room.signer.get("/api/orders/1")["status"] == "completed"
+    tab.check_accessibility()
+
+    tab.go("/network")
+    tab.page.get_by_role("region", name="Off normal").get_by_role("button", name="Line 5").click()
+    expect(tab.page.locator(".map-details")).to_contain_text("Line 5DeadEarthed")
+    tab.check_accessibility()
+
+
+def test_an_edit_is_checked_again_and_a_rejection_keeps_its_comment(room, visit):
+    steps = [step["text"] for step in room.chat.say(OUTAGE).question["steps"]]
+    tab = visit(room.signer, f"/threads/{room.chat.thread_id}")
+    editor, unsafe = tab.page.get_by_label("Steps, one on each line"), "\n".join(steps[::-1])
+    tab.press("Edit", tab.dialog)
+    editor.fill(unsafe)
+    tab.press("Submit edit")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("Step 1 fails")
+    expect(editor).to_have_value(unsafe)
+
+    tab.press("Cancel", tab.dialog)
+    tab.dialog.get_by_label("Comment").fill("No crew today")
+    tab.press("Reject")
+    expect(tab.last_answer).to_contain_text("No crew today")
+    assert room.signer.get("/api/orders")["total"] == 0
+
+
+def test_a_step_confirmed_elsewhere_is_not_taken_for_the_next_and_a_stop_says_why(room, visit):
+    steps = issue(room)
+    tab = visit(room.asker, "/orders/1")
+    tab.press("Confirm step 1")
+    room.signer.post("/api/orders/1/steps/1/confirm")
+    expect(tab.page.locator(".order-progress")).to_contain_text("1 of")
+    tab.press("Yes, record it")
+    expect(tab.dialog).to_contain_text("Step 1 was already confirmed")
+    tab.page.keyboard.press("Escape")
+
+    switch = steps[1]["device"]["name"]
+    assert room.chat.say(f"Tag {switch}").status == "done"
+    confirm(tab, 2)
+    expect(tab.dialog).to_contain_text("step 2 was not recorded")
+    tab.page.keyboard.press("Escape")
+    expect(tab.page.get_by_role("alert")).to_contain_text(re.compile(f"This order was stopped.*{switch}"))
+    expect(tab.page.get_by_role("button", name="Confirm step")).to_have_count(0)
+    assert room.signer.get("/api/orders/1")["done"] == 1
+
+
+def test_an_order_prints_alone_and_is_cancelled_on_a_phone_in_chinese(site, room, visit):
+    steps = issue(room)
+    auditor = visit(site.user(f"auditor-{room.team}", "auditor", room.team), "/orders/1")
+    expect(auditor.page.get_by_role("main")).to_contain_text("may read this order")
+    expect(auditor.page.get_by_role("button", name=re.compile("Confirm|Cancel"))).to_have_count(0)
+
+    tab = visit(room.asker, "/orders", **PHONE, locale="zh-CN", color_scheme="dark")
+    tab.page.get_by_role("link", name="SO-0001").tap()
+    tab.press("作废")
+    tab.dialog.get_by_label("原因").fill("<b>大风</b>")
+    tab.press("作废", tab.dialog)
+    expect(tab.page.get_by_role("main")).to_contain_text("<b>大风</b>")
+    tab.check_accessibility()
+
+    tab.page.emulate_media(media="print")
+    expect(tab.page.locator(".shell")).to_be_hidden()
+    paper = tab.page.get_by_role("article")
+    expect(paper).to_contain_text(re.compile("SO-0001.*此票不得执行.*未校核项目"))
+    expect(paper.locator("td:nth-child(2)")).to_have_text([step["text_zh"] for step in steps])
+    expect(paper).to_have_css("color", "rgb(0, 0, 0)")
+
+
+def test_answers_bring_their_devices_and_full_tables(tab):
+    tab.start("dispatch", "Run N-1")
+    tab.last_answer.get_by_text("All 183 outages").click()
+    worst = tab.page.get_by_role("table", name="All 183 outages").get_by_role("row").nth(1)
+    expect(worst).to_contain_text("HV/MV Transformer 120.274")
+
+    tab.say("Which overhead lines are under a weather warning?")
+    tab.last_answer.get_by_text("6 exposed lines").click()
+    tab.press("Line 62", tab.last_answer)
+    expect(tab.last_answer.locator(".map-details")).to_contain_text("Overhead lineLine 62Live")
+    tab.check_accessibility()
+
+
+@pytest.mark.parametrize(("locale", "title"), [("en-US", "Dispatch"), ("zh-CN", "调度")])
+def test_every_example_is_answered_without_a_model(room, visit, locale, title):
+    tab = visit(room.asker, locale=locale)
+    tab.page.get_by_role("radio", name=title).check()
+    examples = tab.page.locator(".examples button")
+    expect(examples).to_have_count(4)
+    for example in examples.all_inner_texts():
+        turn = room.asker.chat("dispatch").say(example)
+        assert turn.result["highlight"], example
+        assert not turn["degraded"], example
+        assert [each["kind"] for each in turn.questions] == ["switching_order"] or turn.status == "done"
