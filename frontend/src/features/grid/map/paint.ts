@@ -1,6 +1,6 @@
 import { tokenColour } from "../../../styles/theme";
 import { type Colouring, HALO, type Mark, marksOf, ownPens, PENS, type Pen, TRANSFORMERS } from "./marks";
-import { type Box, overlap, type Place, type Scene, type Shape, shapesOf } from "./scene";
+import { type Box, overlap, type Place, type Scene, type Shape, segments, shapesOf } from "./scene";
 
 export interface Picture {
   scene: Scene;
@@ -83,7 +83,20 @@ function drawSymbols(context: CanvasRenderingContext2D, pen: Pen, shapes: Shape[
   }
 }
 
-/** Each name goes on the first side of its device that is free, or is left out. */
+/** Whether a line runs through a box, judged by a few points on it. */
+function crosses({ paths }: Shape, box: Box, frame: Frame): boolean {
+  return paths.flatMap(segments).some(([from, to]) => {
+    const [[x, y], [toX, toY]] = [onCanvas(from, frame), onCanvas(to, frame)];
+    const steps = Math.min(Math.ceil(Math.hypot(toX - x, toY - y) / 10), 100) || 1;
+    for (let at = 0; at <= steps; at++) {
+      const [left, top] = [x + ((toX - x) * at) / steps, y + ((toY - y) * at) / steps];
+      if (overlap(box, [left - 4, top - 4, left + 4, top + 4])) return true;
+    }
+    return false;
+  });
+}
+
+/** Each name goes on a free side of its device, clear of the lines that matter if it can, or is left out. */
 function drawLabels(context: CanvasRenderingContext2D, shapes: Shape[], strong: Set<string>, frame: Frame) {
   take(context, { colour: "--map-ground", width: 3.5 });
   const [font, dark, pale] = [tokenColour("--font"), tokenColour("--text"), tokenColour("--muted")];
@@ -91,6 +104,7 @@ function drawLabels(context: CanvasRenderingContext2D, shapes: Shape[], strong: 
     const [x, y] = onCanvas(anchor, frame);
     return [x - 4, y - 4, x + 4, y + 4];
   });
+  const lines = shapes.filter(({ form, id }) => form === "line" && strong.has(id)).slice(0, 12);
   context.textBaseline = "top";
   for (const { id, anchor, device, own } of shapes) {
     const label = device?.name ?? own?.properties.name;
@@ -103,10 +117,13 @@ function drawLabels(context: CanvasRenderingContext2D, shapes: Shape[], strong: 
       [x - 12 - width, y - 6],
       [x + 8, y + 10],
       [x - 8 - width, y - 22],
+      [x + 8, y - 24],
+      [x - 8 - width, y + 10],
     ];
-    const spot = sides
+    const free = sides
       .map(([left, top]): Box => [left, top, left + width + 4, top + 14])
-      .find((box) => !taken.some((other) => overlap(box, other)));
+      .filter((box) => !taken.some((other) => overlap(box, other)));
+    const spot = free.find((box) => !lines.some((line) => crosses(line, box, frame))) ?? free[0];
     if (!spot) continue;
     taken.push(spot);
     context.fillStyle = strong.has(id) ? dark : pale;

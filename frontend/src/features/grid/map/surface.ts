@@ -26,8 +26,8 @@ export class Surface {
   private readonly scaleBar = L.control.scale({ imperial: false, position: "bottomright" });
   private picture?: Picture;
   private strokes: Stroke[] = [];
-  /** A fit asked for while the map was hidden, and so had no size. */
-  private waiting?: () => void;
+  /** Repeats the last fit at a new size, until the person moves the map. */
+  private refit?: () => void;
 
   constructor(element: HTMLElement) {
     const moving = !matchMedia("(prefers-reduced-motion: reduce)").matches;
@@ -46,10 +46,15 @@ export class Surface {
     // This overlay stretches any element over its bounds.
     this.overlay = L.svgOverlay(this.canvas as unknown as SVGElement, this.map.getBounds()).addTo(this.map);
     this.map.on("moveend", () => this.repaint());
+    this.map.on("movestart", () => {
+      this.refit = undefined;
+    });
     this.resizing = new ResizeObserver(() => {
       if (!element.clientWidth) return;
+      const { x, y } = this.map.getSize();
+      if (x === element.clientWidth && y === element.clientHeight) return;
       this.map.invalidateSize({ animate: false });
-      this.waiting?.();
+      this.refit?.();
     });
     this.resizing.observe(element);
   }
@@ -70,18 +75,14 @@ export class Surface {
 
   /** The map zooms no further in than shows `context` around the box. */
   fit([left, top, right, bottom]: Box, padding: number, context = 0) {
-    this.waiting = undefined;
     const { x, y } = this.map.getSize();
-    if (!x || !y) {
-      this.waiting = () => this.fit([left, top, right, bottom], padding, context);
-      return;
-    }
     const across = (x - 2 * padding) / Math.max(right - left, context, 1e-4);
     const down = (y - 2 * padding) / Math.max(bottom - top, context, 1e-4);
     const zoom = Math.floor(Math.log2(Math.max(1, Math.min(across, down))) * 4 + 0.05) / 4;
     this.map.setView(this.map.unproject([(left + right) / 2, (top + bottom) / 2], 0), zoom, {
       animate: false,
     });
+    this.refit = () => this.fit([left, top, right, bottom], padding, context);
   }
 
   get view(): View & { width: number; height: number } {
@@ -90,7 +91,7 @@ export class Surface {
   }
 
   moveTo({ lat, lon, zoom }: View) {
-    this.waiting = undefined;
+    this.refit = undefined;
     this.map.setView([lat, lon], zoom, { animate: false });
   }
 

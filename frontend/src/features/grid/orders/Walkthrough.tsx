@@ -95,7 +95,7 @@ export function Walkthrough({ proposal }: { proposal: Proposal }) {
             <div className="walkthrough-checks">
               <div>{step ? <StepReport step={step} /> : <p className="muted">{t.beforeHelp}</p>}</div>
               {/* Holds the room of the longest report, so that no button moves under the pointer between steps. */}
-              <div aria-hidden="true">{longest && <StepReport step={longest} />}</div>
+              <div aria-hidden="true">{step && longest && <StepReport step={longest} />}</div>
             </div>
             {first > 0 && <p className="muted">{t.moved}</p>}
           </div>
