@@ -36,32 +36,35 @@ export default function ViewportDialog(props: DialogProps<Question>) {
   const { suggested, bbox, expected_format } = props.question;
   const [surface, setSurface] = useState<Surface>();
   const [typed, setTyped] = useState(asTyped(suggested));
-  const touched = useRef(false);
-  const typing = useRef(false);
+  // Typed numbers stand, unrounded by the map, until the person next moves it.
+  const byHand = useRef(false);
   const view = viewOf(typed);
 
   useEffect(() => {
     if (!surface) return;
     const read = () => {
-      if (!typing.current) setTyped(asTyped(surface.view));
+      if (!byHand.current) setTyped(asTyped(surface.view));
     };
     read();
-    surface.map.on("move moveend", read);
-    return () => void surface.map.off("move moveend", read);
+    const release = () => {
+      byHand.current = false;
+    };
+    const listeners = { movestart: release, move: read, moveend: read };
+    surface.map.on(listeners);
+    return () => void surface.map.off(listeners);
   }, [surface]);
 
   const start = (made: Surface) => {
-    if (bbox && !touched.current)
+    if (bbox && !byHand.current)
       made.fit([...project([bbox[0], bbox[3]]), ...project([bbox[2], bbox[1]])], 24);
     else if (view) made.moveTo(view);
     setSurface(made);
   };
   const type = (next: Typed) => {
-    setTyped(next);
     const wanted = viewOf(next);
-    touched.current = typing.current = true;
     if (wanted) surface?.moveTo(wanted);
-    typing.current = false;
+    byHand.current = true;
+    setTyped(next);
   };
   const submit = () => {
     const { width, height } = surface?.view ?? {};
