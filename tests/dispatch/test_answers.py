@@ -128,6 +128,8 @@ def test_a_users_own_names_and_a_new_edition_of_the_file(server, tmp_path):
     team = new_team(server, grid=town(tmp_path / "town.json"))
     turn = team.ask("What feeds 北门 at the moment?")
     assert "Harbour \\*Link\\*" in turn.text and "is live" in turn.text and turn["degraded"] == []
+    assert "closed" in team.ask("Q12-1 status").text
+    assert team.ask("What if Cannery trips?").status == "refused"
     team.carry_out("Take Quay Spur out of service")
     town(tmp_path / "town.json", extra_first=True)
     assert "earthed" in team.ask("Is Quay Spur earthed?").text

@@ -100,6 +100,15 @@ def test_a_conflicting_order_is_stopped_when_drafted_and_when_signed(team):
     assert [order["number"] for order in team.auditor.get("/api/orders", status="issued")["items"]] == [2]
 
 
+def test_an_order_frees_its_feeders_once_its_switching_is_done(team):
+    team.issue(OUT)
+    for step in (1, 2, 3):
+        team.confirm(1, step).raise_for_status()
+    assert "SO-0001" in team.ask("Close Switch 7, close Switch 8, open Switch 14").text
+    team.carry_out("There is a fault on Line 162")
+    assert [team.confirm(1, step).status_code for step in (4, 5, 6, 7)] == [200] * 4
+
+
 def test_a_tag_stops_an_order_before_and_after_signing(team):
     waiting = team.chat()
     question = waiting.say(OUT).question

@@ -116,7 +116,7 @@ WORDS = "line 5|SW|DEV|开关3|«|»| and |if |,|、|后|号|12|step |order |tag
 
 @given(st.lists(st.sampled_from(WORDS.split("|")) | st.text(max_size=3), max_size=12).map("".join))
 def test_any_text_is_routed(text):
-    routing = route_by_rules(text, ["and", "5"])
+    routing = route_by_rules(text, {"and": "switch", "5": "bus", "tag": "line"})
     assert not (routing.unsure and routing.tasks)
     assert read_command(text).verb in ("show", "confirm", "cancel", "tag", "untag")
 

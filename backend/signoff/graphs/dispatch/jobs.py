@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from signoff import grid
-from signoff.graphs.dispatch.routing.clauses import clauses_of
+from signoff.graphs.dispatch.routing.clauses import Names, clauses_of
 from signoff.graphs.dispatch.routing.lexicon import lexicon
 from signoff.graphs.dispatch.routing.tasks import SPECIALIST_OF, Task
 from signoff.graphs.dispatch.specialists.outages import load_scale
@@ -42,7 +42,7 @@ class Memory:
     tasks: list[str]
 
 
-def repeated_tasks(question: str, memory: Memory, names: list[str]) -> list[Task]:
+def repeated_tasks(question: str, memory: Memory, names: Names) -> list[Task]:
     """For "and Line 6?": the last question again, about another device."""
     clauses, words = clauses_of(question[:200], names), lexicon()
     rest = re.sub(

@@ -11,6 +11,7 @@ from signoff.errors import Problem
 from signoff.graphs.dispatch.consulting import assignments
 from signoff.graphs.dispatch.jobs import Memory, make_jobs, repeated_tasks
 from signoff.graphs.dispatch.page import Page, Words
+from signoff.graphs.dispatch.routing.clauses import Names
 from signoff.graphs.dispatch.routing.commands import read_command, reports_progress
 from signoff.graphs.dispatch.routing.model import route_by_model
 from signoff.graphs.dispatch.routing.rules import MAX_CHARACTERS, route_by_rules, routed_to
@@ -36,19 +37,18 @@ DOMAINS: dict[str, Words] = {
 NONE = "none"
 
 
-def _own_names(question: str, sources: Sources) -> list[str]:
-    """Devices that the question calls by a name from the team's file. The rules know the sample's."""
+def _own_names(question: str, sources: Sources) -> Names:
+    """The rules already know the sample's kind of name, so its network is not loaded for routing."""
     if not sources.grid:
-        return []
+        return {}
     try:
         network = grid.load_network(sources.grid, cache=sources.folder)
     except Problem:  # The specialists will meet it too, and report it.
-        return []
-    return [
-        each.text
-        for each in grid.find_devices(network, question[:MAX_CHARACTERS])
-        if each.status != "unknown"
-    ]
+        return {}
+    mentions = grid.find_devices(network, question[:MAX_CHARACTERS])
+    return {
+        each.text: (each.device or each.candidates[0]).kind for each in mentions if each.status != "unknown"
+    }
 
 
 def _read(state: State, sources: Sources) -> Routing:

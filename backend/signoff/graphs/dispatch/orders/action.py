@@ -122,7 +122,7 @@ def describe(args: OrderArguments, sources: Sources) -> SwitchingOrder:
         step = plan.verdict and plan.verdict.failed_step
         where = (f"第 {step} 步不通过：" if language == "zh" else f"Step {step} fails: ") if step else ""
         raise Refused(where + " ".join(reason.say(language) for reason in plan.reasons))
-    if conflict := book.conflict_with(sources.team, plan.order):
+    if conflict := book.conflict_with(sources.team, now.network, plan.order):
         raise Refused(conflict.text_zh if language == "zh" else conflict.text)
     warnings = lightning_warnings(now.network, plan.order, sources)
     if names := ", ".join(now.orphans):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection
 
@@ -12,10 +12,13 @@ from signoff.approvals import Effect
 from signoff.errors import Conflict, NotFound, Stale
 from signoff.graphs.dispatch.orders.positions import load_positions, save_positions
 from signoff.graphs.dispatch.orders.sheet import STATUSES, IssuedOrder, OrderSummary, Text, Worded
-from signoff.grid.model import Order
+from signoff.grid.model import Order, State
 from signoff.ledger import audit, exclusive, reading, records, transaction
 from signoff.ledger.people import User
 from signoff.sources import Sources
+
+if TYPE_CHECKING:
+    from signoff.grid.network import Network
 
 # Lists read summaries, and the conflict check reads claims, so neither loads whole orders.
 SUMMARY, ORDER, DRAFT, CLAIM, BY_REQUEST = (
@@ -62,18 +65,31 @@ def active_numbers(db: Connection, team: str) -> list[int]:
     return [claim["number"] for claim in records.values(db, team, CLAIM)]
 
 
-def conflict_with(team: str, order: Order) -> Text | None:
+def conflict_with(team: str, network: "Network", order: Order) -> Text | None:
     with reading() as db:
         claims = records.values(db, team, CLAIM)
     for claim in claims:
-        if claim["network"] == order.network and not set(claim["touches"]).isdisjoint(order.touches):
-            label = claim["label"]
+        if claim["network"] == order.network and (shared := sorted({*claim["touches"]} & {*order.touches})):
+            label, name = claim["label"], network.device(shared[0]).name
             return Text(
-                text=f"It conflicts with order {label}, which is in progress on the same equipment. "
+                text=f"It conflicts with order {label}, which is in progress and also involves {name}. "
                 "Finish or cancel that order first.",
-                text_zh=f"与执行中的操作票 {label} 涉及相同设备。请先执行完或作废该票。",
+                text_zh=f"与执行中的操作票 {label} 冲突，两者都涉及 {name}。请先执行完或作废该票。",
             )
     return None
+
+
+def _claim(db: Connection, team: str, order: IssuedOrder, draft: Order) -> None:
+    key, claim = str(order.number), {"number": order.number, "label": order.label}
+    records.put(db, team, DRAFT, key, draft.model_dump(mode="json"))
+    records.put(db, team, CLAIM, key, claim | draft.model_dump(include={"touches", "network"}))
+
+
+def _narrowed(network: "Network", state: State, draft: Order, done: int) -> Order:
+    """Once load has been moved, the rest of its feeders is free again, as for a fault elsewhere."""
+    rest = grid.recheck(network, state, draft, done)
+    touches = {*rest.touches, *(step.device.key for step in draft.steps)}
+    return draft.model_copy(update={"touches": sorted(touches)}) if rest.ok else draft
 
 
 def issued_for(effect: Effect) -> dict[str, Any] | None:
@@ -88,7 +104,7 @@ def issue(effect: Effect) -> dict[str, Any]:
     with one_at_a_time(team):
         now = load_positions(effect.sources)
         failure = grid.recheck(now.network, now.state, draft).failure
-        if reason := failure or conflict_with(team, draft):
+        if reason := failure or conflict_with(team, now.network, draft):
             raise Stale(reason.text_zh if effect.signed["language"] == "zh" else reason.text)
         with transaction() as db:
             number = records.count(db, team, SUMMARY) + 1
@@ -120,12 +136,15 @@ def confirm(sources: Sources, user: User, number: int, step: int) -> IssuedOrder
         _require_next(order, step)
         now = load_positions(sources)
         failure = grid.recheck(now.network, now.state, draft, order.done).failure
+        if not failure:
+            state = grid.apply_step(now.network, now.state, draft.steps[step - 1])
+            draft = _narrowed(now.network, state, draft, step)
         with transaction() as db:
             if failure:
                 order.status, order.reason = "stopped", Text.of(failure)
                 _save(db, user.team, order, "order_stopped", user.name, step=step, reason=failure.text)
             else:
-                state = grid.apply_step(now.network, now.state, draft.steps[step - 1])
+                _claim(db, user.team, order, draft)
                 save_positions(db, user.team, now, state)
                 done = order.steps[step - 1]
                 done.confirmed_by, done.confirmed_at = user.name, datetime.now(UTC)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,11 +22,14 @@ _NUMBER = r"[ #_-]*(?:no\.? ?|number )?\d+(?![\d%]|\.\d)"
 _MORE = r"(?:(?:(?:, ?|、)\d+)*(?: and | or | & |和|与|、)\d+\b(?![%.)号]))?"
 _NUMBER_ZH = r"#?[\d一二两三四五六七八九十百]{1,9} ?[号#] ?|#\d{1,9} ?"
 MENTION = re.compile(
-    rf"(?P<switch>(?:\b(?:{_SWITCH})|{_SWITCH_ZH}){_NUMBER}{_MORE}|(?:{_NUMBER_ZH}|\d{{1,9}})(?:{_SWITCH_ZH})|\bs\d+\b)"
+    rf"(?P<switch>(?:\b(?:{_SWITCH})|{_SWITCH_ZH}){_NUMBER}{_MORE}|(?:{_NUMBER_ZH}|\d{{1,9}})(?:{_SWITCH_ZH})|\bs\d+\b|«§[^»]*»)"
     rf"|(?:\b(?:hv/mv )?(?:{_OTHER})|{_OTHER_ZH}){_NUMBER}{_MORE}号?|\bload \d+\b(?! ?%)|\b[ltb]-?\d+\b"
     rf"|(?:{_NUMBER_ZH})(?:{_OTHER_ZH}|线|变)|(?:{_OTHER_ZH})[一二三四五六七八九十]+(?![下般共直旦起些定次])|«[^»]*»",
     re.ASCII,
 )
+Names = Mapping[str, str]
+"""What a question calls devices by their names in the network file, each with its kind."""
+NO_NAMES: Names = {}
 PLACEHOLDER = re.compile("DEV|SW")
 REWRITES = (
     (re.compile(r"\b(what|who|where|how|there|it|that)['’]?s\b(?<!\bits)"), r"\1 is"),
@@ -55,15 +58,14 @@ class Clause:
     @property
     def wording(self) -> str:
         mentions = iter(self.mentions)
-        return PLACEHOLDER.sub(lambda _: next(mentions).strip("«»"), self.text)
+        return PLACEHOLDER.sub(lambda _: next(mentions).strip("«§»"), self.text)
 
 
 def whole(clauses: list[Clause]) -> str:
     return " ".join(clause.text for clause in clauses)
 
 
-def clauses_of(question: str, names: Sequence[str] = ()) -> list[Clause]:
-    """`names` are devices that the question calls by a name from the network file."""
+def clauses_of(question: str, names: Names = NO_NAMES) -> list[Clause]:
     text = _normalise(question, names)
     mentions = (match.group() for match in MENTION.finditer(text))
     masked = MENTION.sub(lambda match: " SW " if match["switch"] else " DEV ", text)
@@ -98,10 +100,13 @@ def _clause(
     return Clause(text, mentions, "stated" if not asking and grammar["stating"].within(text) else "asked")
 
 
-def _normalise(question: str, names: Sequence[str]) -> str:
-    text = unicodedata.normalize("NFKC", re.sub("[«»]", " ", question)).lower()
-    for name in set(names):
-        text = re.sub(rf"(?<![a-z0-9«]){re.escape(name.lower())}(?![a-z0-9»])", r"«\g<0>»", text)
+def _normalise(question: str, names: Names) -> str:
+    text = unicodedata.normalize("NFKC", re.sub("[«§»]", " ", question)).lower()
+    for name in sorted(names, key=len, reverse=True):
+        if name.isdecimal() or MENTION.fullmatch(name.lower()):
+            continue
+        marked = r"«§\g<0>»" if names[name] == "switch" else r"«\g<0>»"
+        text = re.sub(rf"(?<![a-z0-9«§]){re.escape(name.lower())}(?![a-z0-9»])", marked, text)
     text = re.sub("[‐‑–—−]", "-", text).translate(lexicon().to_simplified)
     for pattern, replacement in REWRITES:
         text = pattern.sub(replacement, text)

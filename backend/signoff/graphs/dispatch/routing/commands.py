@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from signoff.graphs.dispatch.routing.clauses import clauses_of, whole
+from signoff.graphs.dispatch.routing.clauses import NO_NAMES, Names, clauses_of, whole
 
 _NUMBER = r"(\d{1,6}(?!\d)|[一二三四五六七八九十]{1,3})"
 _ORDER = re.compile(
@@ -68,7 +67,7 @@ def _number(found: re.Match[str] | None) -> int | None:
     return (max(digit(tens), 1) * 10 if ten else 0) + digit(units)
 
 
-def read_command(question: str, names: Sequence[str] = ()) -> Command:
+def read_command(question: str, names: Names = NO_NAMES) -> Command:
     """Anything that is not plainly an instruction only shows orders."""
     typed = unicodedata.normalize("NFKC", question[: _LONGEST + 1]).strip()
     text = typed.lower()
@@ -93,7 +92,7 @@ def _rest(text: str) -> str:
     return _FILLER.sub("", _STEP.sub(" ", _ORDER.sub(" ", text, count=1), count=1))
 
 
-def _tagging(question: str, names: Sequence[str]) -> Command | None:
+def _tagging(question: str, names: Names) -> Command | None:
     """A reason may follow, but no other device: that would be an order of several steps."""
     clauses = clauses_of(question, names)
     if not clauses or any(other.mentions or other.role == "supposed" for other in clauses[1:]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from signoff.graphs.dispatch.routing.clauses import Clause, clauses_of, whole
+from signoff.graphs.dispatch.routing.clauses import NO_NAMES, Clause, Names, clauses_of, whole
 from signoff.graphs.dispatch.routing.cues import Found, by_cues, by_hints, make_tasks, matching
 from signoff.graphs.dispatch.routing.lexicon import WORD, lexicon
 from signoff.graphs.dispatch.routing.likeness import likeness
@@ -20,7 +20,7 @@ def plainly_for_dispatch(question: str) -> bool:
     return tie_to_grid(clauses) == "sure" and bool(by_cues(clauses) or by_hints(clauses))
 
 
-def route_by_rules(question: str, names: Sequence[str] = ()) -> Routing:
+def route_by_rules(question: str, names: Names = NO_NAMES) -> Routing:
     clauses = clauses_of(question[:MAX_CHARACTERS], names)
     if not clauses:
         return Routing()

@@ -40,7 +40,7 @@ def draft_order(query: Query, sources: Sources) -> Data:
         limits=Limits(tolerate_existing=bool(_DESPITE.search(query.question))),
         below=float(below[1]) if below else None,
     )
-    return _offer(plan, query, sources) | {"about": now.network.device(target).name if target else None}
+    return _offer(plan, now, query, sources) | {"about": now.network.device(target).name if target else None}
 
 
 def _evident_goal(now: Positions, target: str | None) -> Goal:
@@ -65,17 +65,19 @@ def check_order(query: Query, sources: Sources) -> Data:
     except GridProblem as problem:
         return {"refused": True, "unreadable": plain(problem.note)}
     plan = grid.check_steps(now.network, now.state, steps, shed=bool(_SHED.search(query.question)))
-    data = _offer(plan, query, sources) | {"subjects": list(dict.fromkeys(step.device.key for step in steps))}
+    data = _offer(plan, now, query, sources) | {
+        "subjects": list(dict.fromkeys(step.device.key for step in steps))
+    }
     if plan.verdict and (number := plan.verdict.failed_step):
         data |= {"failed_step": number, "step": plain(steps[number - 1])}
         data["leaves_loop"] = plan.verdict.checks[-1].rule == "radial"
     return data
 
 
-def _offer(plan: Plan, query: Query, sources: Sources) -> Data:
+def _offer(plan: Plan, now: Positions, query: Query, sources: Sources) -> Data:
     reasons = [Text.of(reason) for reason in plan.reasons]
     if plan.order and plan.verdict:
-        if not (conflict := book.conflict_with(sources.team, plan.order)):
+        if not (conflict := book.conflict_with(sources.team, now.network, plan.order)):
             return {
                 "title": plain(title_of(plan.order)),
                 "lost_load_mw": float(plan.order.lost_load_mw),

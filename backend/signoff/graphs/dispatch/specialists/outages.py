@@ -7,6 +7,7 @@ from signoff.graphs.dispatch.orders.positions import Positions, load_positions
 from signoff.graphs.dispatch.page import Page
 from signoff.graphs.dispatch.specialists.query import Data, Query, Skill, names_of, plain, without_table
 from signoff.graphs.dispatch.specialists.topology import write_summary
+from signoff.grid.model import BRANCH_KINDS
 from signoff.sources import Sources
 from signoff.tools import tool
 from signoff.workflow import emit
@@ -58,6 +59,8 @@ def what_if(query: Query, sources: Sources) -> Data:
     now = load_positions(sources)
     devices = [now.network.device(key) for key in query.devices]
     out = [each for each in devices if each.kind != "switch"]
+    if any(each.kind not in ("bus", *BRANCH_KINDS) for each in out):
+        return {"refused": True, "unfit": names_of(devices)}
     closed = [each for each in devices if each not in out and _closes(now, query, each.key)]
     opened = [each for each in devices if each not in out + closed]
     scale = load_scale(query.text)
@@ -85,6 +88,13 @@ def what_if(query: Query, sources: Sources) -> Data:
 
 
 def write_what_if(page: Page, data: Data) -> None:
+    if "unfit" in data:
+        page.say(
+            "I cannot study {unfit}: only lines, transformers, buses and switches can be supposed out.",
+            "无法分析 {unfit}：只能假设线路、变压器、母线或开关停运。",
+            **data,
+        )
+        return
     changes = {
         "out": ("{out} out", "{out} 停运"),
         "closed": ("{closed} closed", "合上 {closed}"),
