@@ -65,6 +65,12 @@ def active_numbers(db: Connection, team: str) -> list[int]:
     return [claim["number"] for claim in records.values(db, team, CLAIM)]
 
 
+def claimed_switches(team: str, network: "Network") -> list[str]:
+    with reading() as db:
+        claims = [claim for claim in records.values(db, team, CLAIM) if claim["network"] == network.digest]
+    return [key for claim in claims for key in claim["touches"] if key.startswith("switch:")]
+
+
 def conflict_with(team: str, network: "Network", order: Order) -> Text | None:
     with reading() as db:
         claims = records.values(db, team, CLAIM)

@@ -9,7 +9,7 @@ from signoff.graphs.dispatch.orders.positions import Positions, load_positions
 from signoff.graphs.dispatch.orders.sheet import Text, title_of
 from signoff.graphs.dispatch.page import Page
 from signoff.graphs.dispatch.specialists.query import Data, Query, Skill, plain
-from signoff.grid.model import Goal, GridProblem, Limits, Plan
+from signoff.grid.model import Goal, GridProblem, Limits, Plan, Tag
 from signoff.sources import Sources
 from signoff.tools import tool
 
@@ -40,6 +40,13 @@ def draft_order(query: Query, sources: Sources) -> Data:
         limits=Limits(tolerate_existing=bool(_DESPITE.search(query.question))),
         below=float(below[1]) if below else None,
     )
+    if goal == "fault" and plan.order and book.conflict_with(sources.team, now.network, plan.order):
+        # A fault cannot wait for the other order, so look for a way round its switches.
+        held = [Tag(device=key) for key in book.claimed_switches(sources.team, now.network)]
+        around = grid.plan(
+            now.network, now.state.model_copy(update={"tags": now.state.tags + held}), goal, target
+        )
+        plan = around if around.order else plan
     return _offer(plan, now, query, sources) | {"about": now.network.device(target).name if target else None}
 
 
