@@ -22,13 +22,22 @@ def test_a_question_is_answered_with_its_sql_and_can_be_followed_up(model_server
 
 
 def test_sql_is_repaired_twice_and_no_more(model_server, model):
-    model.script(BROKEN, {"sql": "SELECT * FROM part"}, {"sql": FUSES})
+    model.script(BROKEN, {"sql": "SELECT * FROM prats"}, {"sql": FUSES})
     assert model_server.chat("sql").say("Count fuses").result["rows"] == [[6]]
     assert "no such column: colour" in model.calls[1].user
-    assert "Use parts in place of part." in model.calls[2].user
+    assert "Use parts in place of prats." in model.calls[2].user
     model.script(BROKEN, BROKEN, BROKEN)
     turn = model_server.chat("sql").say("Count fuses")
     assert (turn.status, "after 2 repairs" in turn.text, len(model.calls)) == ("failed", True, 3)
+
+
+def test_names_in_another_style_are_mended_without_a_repair(model_server, model):
+    model.script({"sql": "UPDATE Part SET reorderLevel = 3 WHERE part.name <> 'unitPrice' AND unitPrice < 0"})
+    question = model_server.chat("sql").say("Lower some reorder levels").question
+    assert (
+        question["sql"]
+        == "UPDATE parts SET reorder_level = 3 WHERE parts.name <> 'unitPrice' AND unit_price < 0"
+    )
 
 
 def test_a_models_write_waits_and_does_not_linger_into_the_next_turn(model_server, model):

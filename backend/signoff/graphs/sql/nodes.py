@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from signoff.approvals import sign_off
 from signoff.blocking import in_thread
 from signoff.database.relevance import likely_spelling
+from signoff.database.spelling import respell
 from signoff.database.typed import could_be_prose, is_sql, unwrap
 from signoff.errors import Problem
 from signoff.graphs.sql.replies import outcome_reply, problem_reply, rows_reply, tables_reply
@@ -146,6 +147,14 @@ async def draft(state: State) -> Update:
     return tables_reply((await read_schema(Nothing())).value, chinese, hint, "failed")
 
 
+async def _try(state: State, sql: str) -> Update | Problem:
+    if await _writes(sql):
+        tried = await try_change(Sql(sql=sql))
+        return tried.problem or {"drafted": Drafted(trace_id=state["trace_id"], sql=sql)}
+    found = await run_query(Sql(sql=sql))
+    return found.problem or rows_reply(found.value, sql, is_chinese(question_text(state)))
+
+
 async def _draft_and_repair(state: State, text: str) -> Update | None:
     dialogue = _earlier_turns(state)
     briefing = (
@@ -161,20 +170,20 @@ async def _draft_and_repair(state: State, text: str) -> Update | None:
         sql = unwrap((await structured("sql", Draft, system, message, history=dialogue)).sql)
         if not sql:
             return None
-        if await _writes(sql):
-            if not (problem := (await try_change(Sql(sql=sql))).problem):
-                return {"drafted": Drafted(trace_id=state["trace_id"], sql=sql)}
-        else:
-            found = await run_query(Sql(sql=sql))
-            if not (problem := found.problem):
-                return rows_reply(found.value, sql, is_chinese(text))
-        if problem.code != "invalid_sql":
-            return problem_reply(problem, sql)
+        tried = await _try(state, sql)
+        if isinstance(tried, Problem) and tried.code == "invalid_sql":
+            mended = await in_thread(respell, sql, (await read_schema(Nothing())).value)
+            if mended != sql:
+                sql, tried = mended, await _try(state, mended)
+        if not isinstance(tried, Problem):
+            return tried
+        if tried.code != "invalid_sql":
+            return problem_reply(tried, sql)
         if repairs == REPAIRS:
-            return problem_reply(problem, sql, f"The model's SQL still failed after {REPAIRS} repairs. ")
+            return problem_reply(tried, sql, f"The model's SQL still failed after {REPAIRS} repairs. ")
         # Given back as its own earlier turn, a small model would only say the same again.
-        advice = likely_spelling(problem.message, briefing.schema)
+        advice = likely_spelling(tried.message, briefing.schema)
         message = load_prompt(
-            __file__, "repair", request=text, sql=sql, error=problem.message[:500], advice=advice
+            __file__, "repair", request=text, sql=sql, error=tried.message[:500], advice=advice
         )
     return None
