@@ -71,7 +71,7 @@ def test_a_table_sorts_and_saves_as_inert_csv(tab):
 
 def test_a_report_asks_for_what_is_missing_and_draws_a_chart(tab):
     tab.start("report", "Outages: count by month")
-    expect(tab.dialog.get_by_label("Start")).to_be_visible()
+    expect(tab.dialog.locator("input[type=date]").first).to_be_visible()
     tab.press("Submit")
     expect(tab.last_answer.locator(".chart path")).to_be_visible()
     expect(tab.last_answer.get_by_role("table")).to_be_visible()

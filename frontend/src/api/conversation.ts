@@ -32,6 +32,7 @@ export class Conversation {
   private syncing: Promise<void> = Promise.resolve();
   private queued = 0;
   private starting = 0;
+  private followed = 0;
   private closed = false;
 
   constructor(
@@ -61,7 +62,7 @@ export class Conversation {
   }
 
   private async load() {
-    const { threadId, run } = this;
+    const { threadId, run, followed } = this;
     const head = await readHead(threadId);
     this.graphId = head.graphId ?? this.graphId;
     const stale = !run && head.updatedAt !== this.loadedAt;
@@ -71,7 +72,8 @@ export class Conversation {
       !run && head.status === "busy" ? joinRun(threadId) : undefined,
     ]);
     const known = { head, requests: requests.items.toReversed(), error: undefined };
-    if (run || this.run || this.starting) return this.update(known);
+    // What was read while a run began or streamed may be older than what is on screen.
+    if (run || this.starting || followed !== this.followed) return this.update(known);
 
     this.loadedAt = head.updatedAt;
     const { progress, running } = this.store.get();
@@ -85,6 +87,7 @@ export class Conversation {
     this.run?.leave();
     if (this.closed) return run.leave();
     this.run = run;
+    this.followed += 1;
     let progress = from;
     let painting = false;
     const paint = () => {

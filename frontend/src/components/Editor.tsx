@@ -15,15 +15,9 @@ interface EditorProps {
 
 // Left to Chromium, this would keep the old text's colour in a style attribute, which the CSP forbids.
 const typeOverSelection = EditorView.domEventHandlers({
-  beforeinput(event, view) {
-    const range = event.getTargetRanges()[0];
-    if (event.inputType !== "insertText" || event.isComposing || !event.data || !range || range.collapsed)
-      return false;
-    const anchor = view.posAtDOM(range.startContainer, range.startOffset);
-    const head = view.posAtDOM(range.endContainer, range.endOffset);
-    // Only part of a long text is in the DOM, so the editor's own selection comes first.
-    if (view.state.selection.main.empty) view.dispatch({ selection: { anchor, head } });
-    view.dispatch(view.state.replaceSelection(event.data), { userEvent: "input.type", scrollIntoView: true });
+  beforeinput({ inputType, isComposing, data }, view) {
+    if (inputType !== "insertText" || isComposing || !data || view.state.selection.main.empty) return false;
+    view.dispatch(view.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
     return true;
   },
 });

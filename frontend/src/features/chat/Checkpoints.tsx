@@ -14,7 +14,17 @@ async function readPage(threadId: string, before?: string) {
   return (await readHistory(threadId, { limit: PAGE, before })).map(
     ({ id, parentId, createdAt, next, messages }) => {
       const last = messages.at(-1);
-      return { id, parentId, createdAt, next, text: last ? textOf(last).slice(0, 200) : "" };
+      return {
+        id,
+        parentId,
+        createdAt,
+        next,
+        text: last
+          ? textOf(last)
+              .slice(0, 200)
+              .replace(/[*`#\\]/g, "")
+          : "",
+      };
     },
   );
 }

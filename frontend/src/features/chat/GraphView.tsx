@@ -22,9 +22,9 @@ function curve(points: Point[]): string {
     .join(" ");
 }
 
-function layOut({ nodes, edges }: Drawing) {
+function layOut({ nodes, edges }: Drawing, rankdir: "TB" | "LR") {
   const graph = new Graph();
-  graph.setGraph({ nodesep: 14, edgesep: 10, ranksep: 30, marginx: 8, marginy: 8 });
+  graph.setGraph({ rankdir, nodesep: 12, edgesep: 8, ranksep: rankdir === "TB" ? 30 : 20, marginx: 8, marginy: 8 });
   for (const { id } of nodes) {
     const name = String(id).replace(/^__|__$/g, "");
     graph.setNode(String(id), { width: name.length * CHARACTER_WIDTH + 22, height: NODE_HEIGHT });
@@ -39,6 +39,12 @@ function layOut({ nodes, edges }: Drawing) {
     })),
     edges: edges.map((edge) => ({ ...edge, path: curve(graph.edge(edge.source, edge.target).points) })),
   };
+}
+
+/** Top to bottom, unless many nodes side by side make that the wider of the two. */
+function narrowest(drawing: Drawing) {
+  const [down, across] = [layOut(drawing, "TB"), layOut(drawing, "LR")];
+  return across.size.width < down.size.width ? across : down;
 }
 
 function stateOf(
@@ -61,7 +67,7 @@ export default function GraphView({ graphId, state }: { graphId: string; state: 
   const t = useText();
   const { data, error, refetch } = useQuery({
     queryKey: ["drawing", graphId],
-    queryFn: async () => layOut(await readDrawing(graphId)),
+    queryFn: async () => narrowest(await readDrawing(graphId)),
     staleTime: Number.POSITIVE_INFINITY,
   });
   if (!data) return error ? <ErrorBanner error={error} retry={refetch} /> : <Loading />;
@@ -69,7 +75,7 @@ export default function GraphView({ graphId, state }: { graphId: string; state: 
   const ends: Record<string, string> = { __start__: t.start, __end__: t.end };
   return (
     <div className="drawing">
-      <svg viewBox={`0 0 ${width} ${height}`} style={{ maxWidth: width, minWidth: width * 0.7 }}>
+      <svg viewBox={`0 0 ${width} ${height}`} style={{ maxWidth: width, minWidth: width * 0.6 }}>
         <title>{graphId}</title>
         <marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="6" markerHeight="6" orient="auto">
           <path d="M0,0 L8,4 L0,8 z" />

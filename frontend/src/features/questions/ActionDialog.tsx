@@ -4,6 +4,7 @@ import { Fields, isRecord } from "../../components/Fields";
 import { AnswerForm, DecisionFooter } from "../../components/Footers";
 import { useCommonText } from "../../components/text";
 import type { DialogProps } from "../feature";
+import { Particulars } from "./Particulars";
 import { SchemaField } from "./SchemaField";
 import { type Schema, schemaOf } from "./schema";
 import { useText } from "./text";
@@ -72,6 +73,7 @@ export function ActionDialog(props: DialogProps<Partial<Pick<ApprovalRequest, "t
       ) : (
         (tool_calls ?? action_requests ?? []).map((call, index) => <Call key={index} call={call} />)
       )}
+      <Particulars question={props.question} drawn={["tool_calls"]} />
       <DecisionFooter {...props} editing={editing} />
     </div>
   );

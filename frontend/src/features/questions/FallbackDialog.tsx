@@ -1,8 +1,8 @@
 import { useState } from "react";
-import { Fields } from "../../components/Fields";
 import { AnswerForm } from "../../components/Footers";
 import type { DialogProps } from "../feature";
 import { ActionDialog, MiddlewareDialog } from "./ActionDialog";
+import { Particulars } from "./Particulars";
 import { SchemaField } from "./SchemaField";
 import type { Schema } from "./schema";
 import { useText } from "./text";
@@ -10,49 +10,17 @@ import { FormDialog } from "./valueDialogs";
 
 type Payload = Record<string, unknown>;
 
-const ENVELOPE = [
-  "kind",
-  "question",
-  "request_id",
-  "trace_id",
-  "expires_at",
-  "expected_format",
-  "replaces",
-  "action_requests",
-  "review_configs",
-];
-
-/** What a question carries beyond the keys that all of them have. */
-export const particulars = (question: Payload) =>
-  Object.fromEntries(Object.entries(question).filter(([key]) => !ENVELOPE.includes(key)));
-
 /** Answers a question of a kind that no feature draws, from whatever it does carry. */
 export function FallbackDialog(props: DialogProps<Payload>) {
   const { question } = props;
-  const context = particulars(question);
-  const details = Object.keys(context).length > 0 && (
-    <div className="context">
-      <Fields value={context} />
-    </div>
-  );
   if (Array.isArray(question.action_requests)) {
-    const Decision = question.request_id ? ActionDialog : MiddlewareDialog;
-    return (
-      <div className="stack">
-        {details}
-        <Decision {...props} />
-      </div>
-    );
+    return question.request_id ? <ActionDialog {...props} /> : <MiddlewareDialog {...props} />;
   }
-  if (question.expected_format) {
-    return (
-      <FormDialog {...props} question={{ expected_format: question.expected_format as Schema, context }} />
-    );
-  }
+  const format = question.expected_format as Schema | undefined;
   return (
     <div className="stack">
-      {details}
-      <FreeAnswer {...props} />
+      <Particulars question={question} />
+      {format ? <FormDialog {...props} question={{ expected_format: format }} /> : <FreeAnswer {...props} />}
     </div>
   );
 }

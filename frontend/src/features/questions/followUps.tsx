@@ -5,10 +5,9 @@ import { refreshLive } from "../../api/queries";
 import type { RequestItem } from "../../api/types.gen";
 import { Button } from "../../components/Button";
 import { Banner, ErrorBanner } from "../../components/Feedback";
-import { Fields } from "../../components/Fields";
 import { useCommonText } from "../../components/text";
 import type { DialogProps } from "../feature";
-import { particulars } from "./FallbackDialog";
+import { Particulars } from "./Particulars";
 import { useText } from "./text";
 
 interface RecordProps {
@@ -52,10 +51,9 @@ function RecordFinding({ path, choices }: RecordProps) {
 
 export function ReviewDialog({ question, readOnly }: DialogProps<Record<string, unknown>>) {
   const t = useText();
-  const details = particulars(question);
   return (
     <div className="stack">
-      {Object.keys(details).length > 0 && <Fields value={details} />}
+      <Particulars question={question} />
       {!readOnly && (
         <RecordFinding path={`/api/requests/${question.request_id}/review`} choices={[[t.reviewed, {}]]} />
       )}
