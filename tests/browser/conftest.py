@@ -1,16 +1,12 @@
 """Chromium on the built UI. A script error, a CSP violation or a call to another host fails the test."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
 from signoff.server.routes.page import UI
-from tests.browser.tab import Tab, chromium
-from tests.support.lines import PROBE
+from tests.browser.tab import GRAPHS, Tab, chromium
 from tests.support.server import Server
-
-GRAPHS = PROBE | {name: f"{Path(__file__).parent}/graphs.py:{name}" for name in ("kinds", "plain")}
 
 
 # Not for the whole session: while Playwright runs, its event loop keeps async tests from starting theirs.

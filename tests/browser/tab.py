@@ -6,8 +6,10 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.lines import PROBE
 from tests.support.server import ROOT
 
+GRAPHS = PROBE | {name: f"{Path(__file__).parent}/graphs.py:{name}" for name in ("kinds", "plain")}
 AXE = ROOT / "frontend/node_modules/axe-core/axe.min.js"
 DESKTOP = {"viewport": {"width": 1280, "height": 800}, "locale": "en-US"}
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
@@ -62,6 +64,11 @@ class Tab:
         self.composer.fill(text)
         expect(self.page.locator(".composer .primary")).to_be_enabled()
         self.composer.press("Enter")
+
+    def retype(self, editor, text):
+        """By keyboard: `fill` selects behind a code editor's back."""
+        editor.press("ControlOrMeta+a")
+        self.page.keyboard.insert_text(text)
 
     def press(self, name, within=None):
         (within or self.page).get_by_role("button", name=name, exact=True).click()

@@ -48,6 +48,28 @@ def test_a_run_is_stopped_and_continued(tab, tmp_path):
     expect(tab.last_answer).to_contain_text("And the second.")
 
 
+def test_a_message_that_does_not_get_through_stays_in_its_box(tab):
+    tab.start("kinds", "one")
+    expect(tab.last_answer).to_contain_text("Heard: one")
+    tab.page.route("**/runs/stream", lambda route: route.abort(), times=1)
+    tab.say("two")
+    expect(tab.page.get_by_role("alert")).to_contain_text("Cannot reach the server")
+    tab.press("Send")
+    expect(tab.transcript.locator(".answer")).to_have_text(["Heard: one", "Heard: two"])
+    tab.press("Ask again")
+    expect(tab.page.get_by_text("Branch 2 of 2")).to_be_visible()
+
+
+def test_a_long_chat_shows_its_end_and_earlier_messages_on_request(visit, site):
+    chat = site.chat("kinds")
+    chat.run(input={"messages": [{"role": "user", "content": f"line {n}"} for n in range(999)]})
+    tab = visit(site.owner, chat.path)
+    expect(tab.last_answer).to_be_in_viewport()
+    tab.press("Show earlier messages (970)")
+    expect(tab.transcript.locator(".message")).to_have_count(80)
+    expect(tab.transcript.get_by_text("line 970")).to_be_in_viewport()
+
+
 def test_a_fallback_and_a_failure_each_say_so(tab):
     tab.start("kinds", "degrade")
     expect(tab.last_answer.locator(".tone-warn")).to_contain_text("The model did not answer.")

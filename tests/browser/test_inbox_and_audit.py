@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -49,6 +50,15 @@ def test_an_unknown_outcome_is_settled_and_an_answer_reviewed(visit, people, tmp
     tab.page.get_by_role("link", name="Next request").click()
     tab.press("Mark as reviewed")
     expect(tab.page.get_by_text("Nothing is waiting")).to_be_visible()
+
+
+def test_an_auditor_sees_a_question_but_cannot_act(visit, site):
+    chat = site.chat("sql")
+    chat.say("DELETE FROM outages")
+    tab = visit(site.user("the-auditor", "auditor"), chat.path)
+    expect(tab.dialog).to_contain_text("Auditors only read.")
+    expect(tab.dialog.get_by_role("table")).to_be_visible()
+    expect(tab.page.get_by_role("button", name=re.compile("^(Approve|Send|Delete)$"))).to_have_count(0)
 
 
 def test_a_trace_is_found_stepped_through_and_exported(tab):

@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.browser.tab import GRAPHS
 from tests.support.lines import Lines
 from tests.support.model import FakeModel
 from tests.support.server import Server
@@ -140,19 +141,22 @@ def test_typing_over_a_question_warns_and_then_withdraws_it(tab):
     expect(tab.page.locator(".question")).to_contain_text("Withdrawn by owner")
 
 
-def test_a_question_expires_and_the_page_outlives_a_restart(visit, tmp_path):
-    with FakeModel() as model, Server(tmp_path, SIGNOFF_APPROVAL_TTL=2, **model.env) as server:
+def test_a_question_expires_and_a_run_outlives_a_restart(visit, tmp_path):
+    with (
+        FakeModel() as model,
+        Server(tmp_path, graphs=GRAPHS, SIGNOFF_APPROVAL_TTL=2, **model.env) as server,
+    ):
         tab = visit(server.owner)
         expect(tab.page.locator(".mode")).to_have_text("scripted")
-        tab.start("sql", "DELETE FROM outages")
+        tab.start("kinds", "choice")
         expect(tab.page.locator(".question")).to_contain_text("Nobody answered in time")
         expect(tab.last_answer).to_contain_text("Expired")
 
+        tab.say(f"stream {tmp_path / 'gate'}")
+        expect(tab.transcript).to_contain_text("Waiting at the gate")
         server.kill()
         expect(tab.page.locator(".offline")).to_contain_text("Cannot reach the server")
-        tab.say("SELECT count(*) > 0 AS kept FROM outages")
-        expect(tab.page.locator(".thread-foot").get_by_role("alert")).to_be_visible()
         server.start()
         expect(tab.page.locator(".offline")).to_have_count(0)
-        tab.press("Send")
-        expect(tab.last_answer).to_contain_text("kept: 1")
+        (tmp_path / "gate").touch()
+        expect(tab.last_answer).to_contain_text("And the second.")

@@ -127,8 +127,9 @@ export class Conversation {
       this.starting -= 1;
     });
     const base = from ?? latest ?? { id: "", values: {}, messages: [], next: [], interrupts: [] };
-    const sent = input.message && { messages: [...base.messages, input.message], interrupts: [] };
-    this.update({ viewed: undefined, latest: { ...base, ...sent } });
+    const messages = input.message ? [...base.messages, input.message] : base.messages;
+    const interrupts = base.interrupts.filter(({ id }) => input.answers && !(id in input.answers));
+    this.update({ viewed: undefined, latest: { ...base, messages, interrupts } });
     const ended = this.follow(run, input.answers ? { ...NO_PROGRESS, steps: progress.steps } : NO_PROGRESS);
     if (forks && latest) {
       const branches = [...(head?.leftBranches ?? []), latest.id].filter((id) => id !== from.id);

@@ -2,6 +2,11 @@ import { createSavedStore, createStore } from "../store";
 
 export const token = createSavedStore<string>("token", "");
 
+// Logging out in one tab logs the same person out of the others.
+globalThis.addEventListener?.("storage", ({ oldValue, newValue }) => {
+  if (!newValue && oldValue === token.get()) token.set("");
+});
+
 /** True once the server has turned the token down, so that the login page can say why it is back. */
 export const tokenRefused = createStore(false);
 

@@ -7,6 +7,7 @@ import { Pager } from "./Pager";
 import { useCommonText } from "./text";
 
 const PAGE = 50;
+const LONG_CELL = 70;
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 interface DataTableProps {
@@ -18,7 +19,9 @@ interface DataTableProps {
 }
 
 export function Cell({ value }: { value: unknown }) {
-  return value === null || value === undefined ? <span className="null">NULL</span> : cellText(value);
+  if (value === null || value === undefined) return <span className="null">NULL</span>;
+  const text = cellText(value);
+  return text.length > LONG_CELL ? <span className="long-cell">{text}</span> : text;
 }
 
 function compare(a: unknown, b: unknown): number {

@@ -2,7 +2,7 @@ import { defineText, humanize } from "../i18n";
 import { Badge, type Tone } from "./Feedback";
 
 const useNames = defineText<Record<string, string>>(
-  { open: "Waiting", stale: "Preview out of date", unknown: "Outcome unknown", unfinished: "No answer" },
+  { open: "Waiting", stale: "Preview out of date", unknown: "Outcome unknown", unfinished: "Unfinished" },
   {
     open: "等待中",
     answered: "已回答",
@@ -16,7 +16,7 @@ const useNames = defineText<Record<string, string>>(
     refused: "不予执行",
     stale: "预览已过时",
     unknown: "结果未知",
-    unfinished: "尚无回答",
+    unfinished: "未结束",
   },
 );
 

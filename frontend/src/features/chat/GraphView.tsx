@@ -24,7 +24,14 @@ function curve(points: Point[]): string {
 
 function layOut({ nodes, edges }: Drawing, rankdir: "TB" | "LR") {
   const graph = new Graph();
-  graph.setGraph({ rankdir, nodesep: 12, edgesep: 8, ranksep: rankdir === "TB" ? 30 : 20, marginx: 8, marginy: 8 });
+  graph.setGraph({
+    rankdir,
+    nodesep: 12,
+    edgesep: 8,
+    ranksep: rankdir === "TB" ? 30 : 20,
+    marginx: 8,
+    marginy: 8,
+  });
   for (const { id } of nodes) {
     const name = String(id).replace(/^__|__$/g, "");
     graph.setNode(String(id), { width: name.length * CHARACTER_WIDTH + 22, height: NODE_HEIGHT });

@@ -5,6 +5,7 @@ import { useMe } from "../../api/queries";
 import type { RequestItem } from "../../api/types.gen";
 import { Button, CopyButton, IconButton } from "../../components/Button";
 import { reveal } from "../../components/Code";
+import { cellText } from "../../components/csv";
 import { Banner, Boundary, ErrorBanner } from "../../components/Feedback";
 import { Status } from "../../components/Status";
 import { useLanguage } from "../../i18n";
@@ -165,7 +166,7 @@ export function QuestionCard({ asked, onAnswer, pinned }: QuestionCardProps) {
         </span>
       </div>
       <p className="question-text verbatim" id={`${id}-text`}>
-        {reveal(String(question.question ?? ""))}
+        {reveal(cellText(question.question))}
       </p>
       {request && status !== "open" && <Receipt request={request} />}
       {request && status === "open" && request.requested_by !== me.name && (
