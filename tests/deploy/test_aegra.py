@@ -138,10 +138,13 @@ def test_runs_on_a_thread_take_turns(stack):
     assert [item["content"] for item in turn["messages"] if item["type"] == "ai"] == ["first", "second"]
 
 
-def test_a_new_thread_can_be_named_and_deleted(stack):
+def test_a_new_thread_can_be_named_found_and_deleted(stack):
     chat = stack.ann.chat("probe")
     stack.ann.sdk.threads.update(chat.thread_id, metadata={"title": "Pumps"})
     assert stack.bob.get("/api/threads", q="Pumps")["total"] == 1
+    [found] = stack.bob.post("/threads/search", ids=[chat.thread_id], select=["thread_id", "status"])
+    assert found == {"thread_id": chat.thread_id, "status": "idle"}
+    assert stack.eve.post("/threads/search", ids=[chat.thread_id]) == []
     stack.ann.sdk.threads.delete(chat.thread_id)
     assert stack.bob.get("/api/threads", q="Pumps")["total"] == 0
 

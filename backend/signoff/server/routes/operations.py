@@ -17,11 +17,10 @@ READY_SECONDS = 3
 router = APIRouter()
 
 if ON_AEGRA:
+    from signoff.server.aegra import routes as aegra
     from signoff.server.aegra.runtime import check_storage
 
-    @router.get("/ok")
-    async def alive() -> dict[str, bool]:
-        return {"ok": True}
+    router.routes.extend(aegra.router.routes)
 
 
 @router.get("/ready")
