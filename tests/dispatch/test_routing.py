@@ -133,7 +133,7 @@ def test_a_plain_question_calls_no_model(model_server, model):
 
 
 def test_a_model_takes_the_rest_within_its_budget(model_server, model):
-    model.script({"specialists": ["advice"]})
+    model.script({"specialist": "advice", "also": []})
     chat = model_server.chat("dispatch")
     chat.say("What is Line 6?")
     turn = chat.say(VAGUE + " really" * 2000)
@@ -143,6 +143,11 @@ def test_a_model_takes_the_rest_within_its_budget(model_server, model):
     assert model_server.owner.events(turn["trace_id"], "model_call")[0]["data"]["total_tokens"] < 1500
 
 
+def test_a_model_cannot_turn_away_a_named_device(model_server, model):
+    model.script({"specialist": "unrelated"})
+    assert model_server.chat("dispatch").say(VAGUE).question["kind"] == "choice"
+
+
 def test_rules_are_the_fallback_and_say_so(model_server, model):
     model.script(Failure(400))
     turn = model_server.chat("dispatch").say("What condition is Line 5 in?")
@@ -150,7 +155,7 @@ def test_rules_are_the_fallback_and_say_so(model_server, model):
 
 
 def test_the_command_scores_a_model(model_server, model, tmp_path):
-    model.script({"specialists": ["weather"]}, {"specialists": ["none"]}, "no json")
+    model.script({"specialist": "weather"}, {"specialist": "unrelated"}, "no json")
     (file := tmp_path / "questions.txt").write_text("weather Rain?\ntopology Run N-1\nnone Hello")
     report = json.loads(model_server.cli("routing", file, "--json").stdout)
     assert [report[key] for key in ("by", "right", "wrong", "failed")] == ["model", 1, 1, 1]

@@ -13,7 +13,7 @@ from signoff.graphs.dispatch.jobs import Memory, make_jobs, repeated_tasks
 from signoff.graphs.dispatch.page import Page, Words
 from signoff.graphs.dispatch.routing.clauses import Names
 from signoff.graphs.dispatch.routing.commands import read_command, reports_progress
-from signoff.graphs.dispatch.routing.model import route_by_model
+from signoff.graphs.dispatch.routing.model import reroute
 from signoff.graphs.dispatch.routing.rules import MAX_CHARACTERS, route_by_rules, routed_to
 from signoff.graphs.dispatch.routing.tasks import Routing, Specialist, Task
 from signoff.graphs.dispatch.state import Doubt, Job, State, language_of
@@ -74,7 +74,8 @@ async def route(state: State) -> Command[Next]:
     by = "rules"
     if question and not routing.plain and has_model():
         try:
-            routing, by = routed_to(await route_by_model(question), question, routing), "model"
+            chosen = await reroute(question, routing)
+            routing, by = chosen, "rules" if chosen is routing else "model"
         except ModelError as error:
             update["degraded"] = [
                 Page(language_of(state)).pick(

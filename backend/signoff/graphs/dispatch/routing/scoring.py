@@ -25,8 +25,10 @@ async def _route(question: str, by: By) -> Routing:
     routing = route_by_rules(question)
     if by == "rules" or (by == "both" and routing.plain):
         return routing
-    from signoff.graphs.dispatch.routing.model import route_by_model
+    from signoff.graphs.dispatch.routing.model import reroute, route_by_model
 
+    if by == "both":
+        return await reroute(question, routing)
     return routed_to(await route_by_model(question), question, routing)
 
 
