@@ -1,7 +1,5 @@
 """The UI in Chromium: long chats and full inboxes, each beside a small one on the same server."""
 
-import gzip
-import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -10,8 +8,7 @@ from statistics import median
 from typing import Any
 
 from benchmarks.figure import Figure
-from signoff.server.routes.page import UI
-from tests.browser.tab import Tab, chromium
+from tests.browser.tab import Tab, chromium, first_load_bytes
 from tests.support.lines import PROBE, Lines
 from tests.support.server import Server
 
@@ -78,15 +75,14 @@ def _inbox(browser: Any, server: Server, size: int) -> dict[str, float]:
 
 
 def run(data: Path | None) -> Iterator[Figure]:
-    scripts = re.findall(r'"/(assets/[^"]+\.js)"', (UI / "index.html").read_text(encoding="utf-8"))
-    packed = sum(len(gzip.compress((UI / name).read_bytes())) for name in scripts)
-    yield Figure("First-load JavaScript, gzipped", packed / 1000, "kB", 300, "budget")
+    yield Figure("First-load JavaScript, gzipped", first_load_bytes() / 1000, "kB", 300, "budget")
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(folder, graphs=PROBE) as server,
         chromium() as browser,
     ):
         for measure, unit in ((_chat, "messages"), (_inbox, "requests")):
+            measure(browser, server, 2 * SMALL)  # so that the baseline does not pay for a cold start
             small = measure(browser, server, SMALL)
             for size in SIZES:
                 for name, ms in measure(browser, server, size).items():

@@ -1,11 +1,14 @@
 """What a person does in a browser tab."""
 
+import gzip
+import re
 import shutil
 from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from signoff.server.routes.page import UI
 from tests.support.lines import PROBE
 from tests.support.server import ROOT
 
@@ -15,6 +18,12 @@ DESKTOP = {"viewport": {"width": 1280, "height": 800}, "locale": "en-US"}
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
 
 expect.set_options(timeout=30_000)
+
+
+def first_load_bytes():
+    """The gzipped size of the scripts that the page names."""
+    scripts = re.findall(r'"/(assets/[^"]+\.js)"', (UI / "index.html").read_text(encoding="utf-8"))
+    return sum(len(gzip.compress((UI / name).read_bytes())) for name in scripts)
 
 
 @contextmanager

@@ -1,10 +1,6 @@
-import gzip
-import re
-
 from playwright.sync_api import expect
 
-from signoff.server.routes.page import UI
-from tests.browser.tab import PHONE
+from tests.browser.tab import PHONE, first_load_bytes
 
 
 def test_a_wrong_token_is_explained_and_a_pasted_one_works(tab, site):
@@ -146,5 +142,4 @@ def test_chinese_in_the_dark_on_a_phone_with_an_input_method(visit, site):
 
 
 def test_the_first_load_is_under_300_kb(browser):
-    scripts = re.findall(r'"/(assets/[^"]+\.js)"', (UI / "index.html").read_text())
-    assert 0 < sum(len(gzip.compress((UI / name).read_bytes())) for name in scripts) < 300_000
+    assert 0 < first_load_bytes() < 300_000
