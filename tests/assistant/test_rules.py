@@ -68,6 +68,7 @@ def test_a_request_that_nobody_claims_is_not_swallowed():
         ("São Paulo weather for the next 3 days", ["São Paulo"]),
         ("forecast for Rio de Janeiro, please", ["Rio de Janeiro"]),
         ("weather in Oslo, Rome and Lima", ["Oslo", "Rome", "Lima"]),
+        ("Is Madrid a good bet for a picnic?", ["Madrid"]),
         ("what's the forecast for this week", []),
         ("帮我查一下杭州和南京明天的天气", ["杭州", "南京"]),
     ],

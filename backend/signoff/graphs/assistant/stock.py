@@ -222,7 +222,7 @@ async def _names_a_part(words: str) -> bool:
 
 STOCK = Specialist(
     "stock",
-    "how many spare parts are in stock",
+    "whether we have a spare part, and how many",
     stock,
     claims=lambda words: _ABOUT_STOCK.search(words) and not _NOT_A_LOOK_UP.search(words),
     might=_names_a_part,

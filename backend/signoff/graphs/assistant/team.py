@@ -24,7 +24,10 @@ EXAMPLES: list[Example] = [
         ],
     ),
     ("Should I pack gloves for Oslo tomorrow?", [("weather", "weather in Oslo tomorrow", False)]),
-    ("Are we running out of cable joints?", [("stock", "stock of cable joints", False)]),
+    (
+        "Are there enough cable joints, and will Cork stay dry?",
+        [("stock", "stock of cable joints", False), ("weather", "weather in Cork", False)],
+    ),
 ]
 
 

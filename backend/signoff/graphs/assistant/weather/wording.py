@@ -129,7 +129,10 @@ def places_in(question: str) -> list[str]:
     named = [
         _named_place(part) for part in re.split(r"\band (?=in |for |what|how|is |will |the weather)", text)
     ]
-    written = " and ".join(filter(None, named)) or " ".join(_strange_words(text)[:4])
+    strange = _strange_words(text)
+    # Among several strange words, capitals mark the name.
+    names = [word for word in strange if strange[2:] and word.title() in question]
+    written = " and ".join(filter(None, named)) or " ".join((names or strange)[:4])
     several = r"\band\b|\bor\b|[、和与]" + ("|," if re.search(r",.*\band\b", written) else "")
     places = (place.strip(" ,") for place in re.split(several, written))
     return list(dict.fromkeys(_as_typed(place, question) for place in places if place))
