@@ -149,6 +149,14 @@ def test_a_new_thread_can_be_named_found_and_deleted(stack):
     assert stack.bob.get("/api/threads", q="Pumps")["total"] == 0
 
 
+def test_the_calls_that_the_ui_makes(stack, tmp_path):
+    chat = stack.ann.chat("probe")
+    question = chat.say(append(tmp_path / "out", "one")).question
+    assert chat.run().question == question
+    assert len(stack.ann.post(f"{chat.path}/history", metadata={"source": "input"})) == 1
+    assert "plan" in [node["id"] for node in stack.ann.get("/assistants/probe/graph")["nodes"]]
+
+
 def test_a_question_is_announced_once_and_expires_once(stack, tmp_path):
     chat = stack.ann.chat("probe")
     question = chat.say(append(tmp_path / "out", "one")).question

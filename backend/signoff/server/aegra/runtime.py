@@ -15,7 +15,7 @@ from fastapi import HTTPException
 from sqlalchemy import select
 
 from signoff.errors import Refused
-from signoff.server.aegra import access, runs
+from signoff.server.aegra import access, gaps, runs
 from signoff.server.aegra.patching import around
 
 VERSION = "0.11.0"
@@ -63,4 +63,5 @@ def adapt(prepare: Callable[[], None]) -> None:
     # Errors then read {"detail": ...}, as they do on the other runtimes.
     del main.exception_handlers[HTTPException]
     access.adapt()
+    gaps.adapt()
     runs.adapt()
