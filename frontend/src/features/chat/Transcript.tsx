@@ -1,6 +1,5 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useCallback, useMemo, useState } from "react";
-import { flushSync } from "react-dom";
 import type { Conversation, ConversationState } from "../../api/conversation";
 import { getJson } from "../../api/http";
 import { textOf, turnEnd } from "../../api/messages";
@@ -94,13 +93,10 @@ export function Transcript({ conversation, state, checkpoint }: TranscriptProps)
     current: !viewed,
   });
 
-  const scroller = useFollowEnd(`${viewed?.id} ${messages.findLast(({ type }) => type === "human")?.id}`);
-  const showEarlier = () => {
-    const box = scroller.current as HTMLElement;
-    const fromEnd = box.scrollHeight - box.scrollTop;
-    flushSync(() => setFirstShown(Math.max(0, hidden - AT_A_TIME)));
-    box.scrollTop = box.scrollHeight - fromEnd;
-  };
+  const { scroller, prepend } = useFollowEnd(
+    `${viewed?.id} ${messages.findLast(({ type }) => type === "human")?.id}`,
+  );
+  const showEarlier = () => prepend(() => setFirstShown(Math.max(0, hidden - AT_A_TIME)));
 
   const idle = !running && !viewed && state.head?.status !== "busy";
   // The runtime records a stop as an error of the step that it cut off.

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from "react";
+import { flushSync } from "react-dom";
 
 const NEAR_END = 80;
 const HEADROOM = 90;
@@ -10,21 +11,22 @@ const HEADROOM = 90;
  */
 export function useFollowEnd(turn: string | undefined) {
   const scroller = useRef<HTMLDivElement>(null);
+  const following = useRef(true);
   useLayoutEffect(() => {
     const box = scroller.current;
     const content = box?.firstElementChild;
     if (!box || !content) return;
-    let following = true;
+    following.current = true;
     let lastTop = box.scrollTop;
     const follow = () => {
       const start = box.querySelector<HTMLElement>(".question.waiting, .answer:last-child");
-      if (following)
+      if (following.current)
         box.scrollTop = Math.max(box.scrollTop, start ? start.offsetTop - HEADROOM : box.scrollHeight);
       lastTop = box.scrollTop;
     };
     const onScroll = () => {
-      if (box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END) following = true;
-      else if (box.scrollTop < lastTop) following = false;
+      if (box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END) following.current = true;
+      else if (box.scrollTop < lastTop) following.current = false;
       lastTop = box.scrollTop;
     };
     const observer = new ResizeObserver(follow);
@@ -35,5 +37,14 @@ export function useFollowEnd(turn: string | undefined) {
       box.removeEventListener("scroll", onScroll);
     };
   }, [turn]);
-  return scroller;
+
+  /** Adds content at the top, and leaves what is being read where it is. */
+  const prepend = (add: () => void) => {
+    const box = scroller.current as HTMLElement;
+    const fromEnd = box.scrollHeight - box.scrollTop;
+    following.current = false;
+    flushSync(add);
+    box.scrollTop = box.scrollHeight - fromEnd;
+  };
+  return { scroller, prepend };
 }
