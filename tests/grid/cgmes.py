@@ -7,6 +7,7 @@ PROFILES = {
     "TP": ("Topology", "Topology-EU"),
     "SV": ("StateVariables", "StateVariables-EU"),
 }
+NEEDS = {"SSH": ["EQ"], "TP": ["EQ"], "SV": ["SSH", "TP"]}
 TERMINALS = [("G", 1, "A"), ("Q1", 1, "A"), ("Q1", 2, "B"), ("L", 1, "B"), ("L", 2, "C"), ("P", 1, "C")]
 
 
@@ -23,7 +24,8 @@ def element(kind, name, defines=True, **fields):
     return f"<cim:{kind} {identity}>{body}</cim:{kind}>"
 
 
-def write_cgmes(folder, version, solved_kv=18):
+def write_cgmes(folder, version, solved_kv=18, **more):
+    """`more` adds elements to a profile. With no `solved_kv`, there is no solution."""
     cim, inside = NAMESPACES[version], {"Equipment_EquipmentContainer": "#VL"}
     bodies = {
         "EQ": [
@@ -108,13 +110,16 @@ def write_cgmes(folder, version, solved_kv=18):
             )
         ],
     }
+    if not solved_kv:
+        del bodies["SV"]
     for name, body in bodies.items():
+        needs = "".join(f'<md:Model.DependentOn rdf:resource="urn:uuid:{n}"/>' for n in NEEDS.get(name, ()))
         (folder / f"{name}.xml").write_text(
             f'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:cim="{cim}"'
             ' xmlns:md="http://iec.ch/TC57/61970-552/ModelDescription/1#">'
             f'<md:FullModel rdf:about="urn:uuid:{name}"><md:Model.profile>'
             f"http://iec.ch/TC57/ns/CIM/{PROFILES[name][version - 2]}/{version}"
-            "</md:Model.profile></md:FullModel>"
-            f"{''.join(body)}</rdf:RDF>"
+            f"</md:Model.profile>{needs}</md:FullModel>"
+            f"{''.join(body + more.get(name, []))}</rdf:RDF>"
         )
     return [folder / f"{name}.xml" for name in bodies]

@@ -1,7 +1,6 @@
 import datetime as dt
 import json
 import sys
-import zipfile
 
 import pandapower as pp
 import pandas as pd
@@ -14,7 +13,6 @@ from pandapower.io_utils import to_dict_of_dfs
 from signoff import grid
 from signoff.errors import Problem
 from signoff.grid.readers.matlab import read_case
-from tests.grid.cgmes import write_cgmes
 from tests.grid.networks import saved, substation
 
 CASE = """function mpc = two_buses
@@ -49,6 +47,13 @@ def test_matpower_keeps_its_numbers_names_and_tap_side(tmp_path):
     assert voltages(load_text(tmp_path, "b.m", CASE.format(load=25, r=0.1, ratio=0.8)))[5] == pytest.approx(1)
 
 
+def test_matpower_as_a_script_or_with_an_editor_s_habits(tmp_path):
+    script = "clear; clc;\nmpc = struct();" + PLAIN.partition("\n")[2] + "[~, ~, REF] = idx_bus(); disp('ok')"
+    assert voltages(load_text(tmp_path, "a.m", script))[5] == pytest.approx(0.9)
+    bracketed = PLAIN.replace("mpc = two_buses", "[mpc] = two_buses()").replace("\n", "\r\n")
+    assert voltages(load_text(tmp_path, "b.m", bracketed))[5] == pytest.approx(0.9)
+
+
 def test_matpower_conversions_are_applied(tmp_path):
     conversions = """[PQ, PV, REF, NONE, BUS_I, BUS_TYPE, ...
         PD, QD] = idx_bus;
@@ -68,6 +73,7 @@ def test_matpower_conversions_are_applied(tmp_path):
     [
         "mpc = scale_load(2, mpc);",
         "if x",
+        "clear",
         "mpc.bus(9, 3) = 1;",
         "x = 2^3^2;",
         "x = open('f');",
@@ -151,25 +157,6 @@ def test_the_cache_follows_the_file(tmp_path):
     assert voltages(second)[5] == pytest.approx(0.8)
     assert second.identity == first.identity and second.digest != first.digest
     assert grid.load_network(file.rename(tmp_path / "b.m"), tmp_path).data.nodes == second.data.nodes
-
-
-@pytest.mark.parametrize("version", [2, 3])
-def test_cgmes_is_read_with_its_switches(tmp_path, version):
-    files = write_cgmes(tmp_path, version)
-    with zipfile.ZipFile(tmp_path / "model.zip", "w") as archive:
-        for file in files:
-            archive.write(file, f"day/{file.name}")
-    network = grid.load_network(tmp_path / "model.zip")
-    assert grid.power_flow(network).summary.min_vm_pu == pytest.approx(0.9, abs=1e-4)
-    assert grid.supply(network, grid.State(), "line:0").feeder.name == "Q1"
-    with pytest.raises(Problem, match="EQ and SSH"):
-        grid.load_network(files[0])
-
-
-def test_cgmes_that_we_cannot_reproduce_is_refused(tmp_path):
-    write_cgmes(tmp_path, 2, solved_kv=19.5)
-    with pytest.raises(Problem, match=r"0\.900 pu, but its SV profile says 0\.975"):
-        grid.load_network(tmp_path)
 
 
 def history(sample, folder, text):

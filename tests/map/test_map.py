@@ -55,6 +55,7 @@ def test_the_questions_are_answered_one_at_a_time_and_in_chinese(server):
     chat = server.chat("map")
     where, what = asked(chat, "显示线路5附近的地图")
     assert where["suggested"]["zoom"] >= 13
+    assert what["expected_format"]["properties"]["layers"]["items"]["oneOf"][0]["title"] == "电网"
     assert chat.answer({"layers": ["grid"]}, what).question["kind"] == "request_viewport"
     assert chat.answer({"lat": 99, "lon": 0, "zoom": 3}, where).question["kind"] == "validation_error"
     turn = chat.answer(where["suggested"], where)

@@ -15,6 +15,18 @@ WORDING: dict[str, tuple[str, str]] = {
         "DC lines carry their scheduled power and control no voltage.",
         "直流线路按计划功率输送，不参与电压控制。",
     ),
+    "dc_converters": (
+        "DC converters carry their scheduled power, whatever happens at the other end.",
+        "直流换流器按计划功率输送，不随对端变化。",
+    ),
+    "at_reactive_limit": (
+        "{device} is at its reactive limit in the file's solution, and is kept there.",
+        "{device} 在文件的潮流解中已达无功限值，计算中保持该值。",
+    ),
+    "remote_control": (
+        "{device} controls a distant bus. After switching or an outage, it holds its own voltage instead.",
+        "{device} 控制远端母线电压；倒闸或停运后，按保持其机端电压计算。",
+    ),
     "slack_chosen": (
         "The file names no slack, so {device} is used.",
         "文件未指定平衡节点，已采用 {device}。",

@@ -4,13 +4,14 @@ from typing import get_args
 
 from signoff.approvals import MultiFieldRequest, RequestViewport, ask
 from signoff.graphs.map.state import State
-from signoff.graphs.map.tools import Drawing, Style, draw_map, survey_map
+from signoff.graphs.map.tools import GRID, Drawing, Style, draw_map, survey_map
 from signoff.workflow import Update, as_text, is_chinese, question_text, reply
 
 _WORDS = {
     "where": ("Which area should the map show?", "地图应显示哪个区域？"),
     "what": ("Which layers, and in what style?", "显示哪些图层？采用什么样式？"),
     "layers": ("Layers", "图层"),
+    GRID: ("grid", "电网"),
     "style": ("Colour the grid by", "电网着色方式"),
     "loading": ("Loading", "负载率"),
     "voltage": ("Voltage", "电压"),
@@ -37,6 +38,10 @@ def _say(state: State, key: str, **values: object) -> str:
     return _WORDS[key][is_chinese(question_text(state))].format(**values)
 
 
+def _layer_title(state: State, name: str) -> str:
+    return _say(state, GRID) if name == GRID else name
+
+
 async def survey(state: State) -> Update:
     offer = (await survey_map({"question": question_text(state)[:2000]})).value
     shown = offer.model_dump(exclude={"problems"})
@@ -50,7 +55,9 @@ async def ask_viewport(state: State) -> Update:
 
 async def ask_layers(state: State) -> Update:
     names = state["offer"]["layers"]
-    layers = {"type": "array", "items": {"type": "string", "enum": names}, "uniqueItems": True, "minItems": 1}
+    titled = [{"const": name, "title": _layer_title(state, name)} for name in names]
+    layer = {"type": "string", "enum": names, "oneOf": titled}
+    layers = {"type": "array", "items": layer, "uniqueItems": True, "minItems": 1}
     style = {"type": "string", "enum": list(get_args(Style)), "default": state["offer"]["style"]}
     titles = [{"const": name, "title": _say(state, name)} for name in get_args(Style)]
     form = {
@@ -77,7 +84,8 @@ async def draw(state: State) -> Update:
 
 def _summary(state: State, drawing: Drawing) -> str:
     counts = [
-        _say(state, "count", count=count, layer=as_text(name)) for name, count in drawing.counts.items()
+        _say(state, "count", count=count, layer=as_text(_layer_title(state, name)))
+        for name, count in drawing.counts.items()
     ]
     if not drawing.geojson["features"]:
         sentences = [_say(state, "empty", **state["offer"]["suggested"])]

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from signoff.errors import Problem
 from signoff.grid.data import NetworkData, Unreadable
 from signoff.grid.network import Network
+from signoff.grid.readers.cgmes.files import companions
 
 MAX_BYTES = 500_000_000
 _CACHED_FILES = 8
@@ -25,12 +26,12 @@ Stamp = tuple[tuple[Path, int, int, int], ...]
 
 
 def load_network(path: str | Path | None = None, cache: Path | None = None) -> Network:
-    """The network in a file, or in a folder of CGMES files. None is pandapower's mv_oberrhein."""
+    """The network in a file, or in CGMES files that belong together. None is pandapower's mv_oberrhein."""
     if path is None:
         return _load(None, (), cache)
     path = Path(path).expanduser().absolute()
     try:
-        files = sorted(f for f in path.iterdir() if f.suffix.lower() in _CGMES) if path.is_dir() else [path]
+        files = _files_of(path)
         stats = [file.stat() for file in files]
         if sum(stat.st_size for stat in stats) > MAX_BYTES:
             raise Unreadable(f"It is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
@@ -42,6 +43,12 @@ def load_network(path: str | Path | None = None, cache: Path | None = None) -> N
         raise Unreadable(f"Cannot read {path.name}: {error.strerror}.") from error
     except Problem as problem:
         raise Unreadable(f"Cannot read {path.name}. {problem.message}") from problem
+
+
+def _files_of(path: Path) -> list[Path]:
+    if path.is_dir():
+        return sorted(f for f in path.iterdir() if f.suffix.lower() in _CGMES and not f.name.startswith("."))
+    return companions(path) if path.suffix.lower() == ".xml" else [path]
 
 
 @lru_cache(maxsize=_CACHED_FILES)
@@ -65,7 +72,7 @@ def _load(path: Path | None, stamp: Stamp, cache: Path | None) -> Network:
 def _reader_version() -> str:
     """Changes with the code that fills the disk cache."""
     here = Path(__file__).parent
-    code = b"".join(file.read_bytes() for file in sorted([*here.glob("*.py"), here.parent / "data.py"]))
+    code = b"".join(file.read_bytes() for file in sorted([*here.rglob("*.py"), here.parent / "data.py"]))
     return hashlib.sha256(code + version("pandapower").encode()).hexdigest()[:12]
 
 
@@ -95,19 +102,19 @@ def _read(files: list[Path]) -> NetworkData:
         return read_matpower(files[0])
     if suffix not in (None, ".json", ".xlsx", *_CGMES):
         raise Unreadable(
-            "Signoff reads pandapower .json and .xlsx, MATPOWER .m, and CGMES as a .zip or a folder."
+            "Signoff reads pandapower .json and .xlsx, MATPOWER .m, and CGMES as .xml, .zip or a folder."
         )
-
-    from signoff.grid.readers import pandapower_files
-    from signoff.grid.readers.pandapower_net import convert
-
     try:
-        if suffix is None:
-            return convert(pandapower_files.sample())
         if suffix in _CGMES:
-            from signoff.grid.readers.cgmes import read_cgmes
+            from signoff.grid.readers.cgmes.model import read_cgmes
 
             return read_cgmes(files)
+
+        from signoff.grid.readers import pandapower_files
+        from signoff.grid.readers.pandapower_net import convert
+
+        if suffix is None:
+            return convert(pandapower_files.sample())
         return convert(
             (pandapower_files.read_json if suffix == ".json" else pandapower_files.read_excel)(files[0])
         )

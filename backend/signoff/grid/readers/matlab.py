@@ -13,7 +13,8 @@ _COLUMNS = (
     "PQ PV REF NONE",
     "BUS_I BUS_TYPE PD QD GS BS BUS_AREA VM VA BASE_KV ZONE VMAX VMIN",
     "F_BUS T_BUS BR_R BR_X BR_B RATE_A RATE_B RATE_C TAP SHIFT BR_STATUS ANGMIN ANGMAX",
-    "GEN_BUS PG QG QMAX QMIN VG MBASE GEN_STATUS PMAX PMIN",
+    "GEN_BUS PG QG QMAX QMIN VG MBASE GEN_STATUS PMAX PMIN PC1 PC2 QC1MIN QC1MAX QC2MIN QC2MAX"
+    " RAMP_AGC RAMP_10 RAMP_30 RAMP_Q APF",
 )
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide, ast.Pow: np.power,
@@ -25,7 +26,11 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 _TOKEN = re.compile(r"""(?<![\w)\]}.'])'(?:[^'\n]|'')*'|"[^"\n]*"|[%#][^\n]*|\.\.\.[^\n]*\n|[][(){};\n]""")
 _BLOCK_COMMENT = re.compile(r"^[ \t]*%\{[ \t]*$.*?(?:^[ \t]*%\}[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
-_IGNORED = re.compile(r"define_constants|end|endfunction|\[[\w\s,]*\]\s*=\s*idx_(bus|brch|gen|cost)")
+_IGNORED = re.compile(
+    r"define_constants|end|endfunction|clc|(disp|fprintf)\([^;]*\)"
+    r"|\[[\w\s,~]*\]\s*=\s*idx_(bus|brch|gen|cost)(\(\))?"
+)
+_FRESH_START = re.compile(r"clear( all)?|mpc\s*=\s*struct(\(\))?")
 _UNUSED_FIELD = re.compile(r"mpc\.(?!(bus|gen|branch|dcline|baseMVA|bus_name|version)\b)\w+")
 _MAX_EXPRESSION = 2000
 
@@ -38,13 +43,15 @@ def read_case(text: str) -> dict[str, Any]:
     values |= {"pi": np.pi, "Inf": np.inf}
     case = "mpc"
     for line, written in _statements(text):
-        if header := re.match(r"function\s+(\w+)\s*=", written):
+        if header := re.match(r"function\b\s*\[?\s*(\w+)\s*\]?\s*=", written):
             case = header[1]
             continue
         statement = re.sub(rf"\b{case}\.", "mpc.", written) if case != "mpc" else written
         if statement == "return":
             break
         if _IGNORED.fullmatch(statement) or _UNUSED_FIELD.match(statement):
+            continue
+        if _FRESH_START.fullmatch(statement) and not any(name.startswith("mpc_") for name in values):
             continue
         try:
             with np.errstate(all="raise"):
