@@ -8,6 +8,7 @@ from typing import Any
 HIDDEN = "[hidden]"
 _SHAPES = [
     r"(?<=://)(?P<user>[^\s/:@]{0,128}:)[^\s/]{1,256}(?=@)",
+    r"(?P<sql>(?i:\b(?:password|identified by)\s{0,9}=?\s{0,9}'))(?:[^']|''){1,256}(?=')",
     r"\b(?:sgn_|sk-|tvly-|lsv2_)[\w-]{16,}",
     r"(?P<name>(?i:\b(?:api_?key|access_token|password)=|\bBearer (?=[\w.-]{16})))[^\s&\"']+",
 ]
@@ -25,7 +26,9 @@ def _secrets() -> re.Pattern[str]:
 def redact(value: Any) -> Any:
     """A copy of JSON-like `value` with every secret hidden."""
     if isinstance(value, str):
-        return _secrets().sub(lambda found: (found["user"] or found["name"] or "") + HIDDEN, value)
+        return _secrets().sub(
+            lambda found: (found["user"] or found["name"] or found["sql"] or "") + HIDDEN, value
+        )
     if isinstance(value, dict):
         return {
             key: HIDDEN if isinstance(item, str) and _SECRET_NAME.search(str(key)) else redact(item)

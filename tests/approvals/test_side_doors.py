@@ -168,3 +168,20 @@ def test_a_step_that_fails_beside_others_ends_the_turn_honestly(chat, lines):
     fine = {"node": "echo", "input": {"job": {"text": "fine", "seconds": 0.1}}}
     turn = chat.run(command={"goto": [broken, fine]})
     assert (turn.status, turn.text.startswith("fine")) == ("refused", True)
+
+
+def test_mistaken_calls_leave_the_question_whole(chat, lines):
+    asked, http = chat.say(lines.in_turn("a")).question, chat.client.http
+    for no_message in ({"message": "typo"}, {}, {"messages": []}, "text", {"messages": [["ai", "text"]]}):
+        assert (
+            http.post(f"{chat.path}/runs", json={"assistant_id": "probe", "input": no_message}).status_code
+            == 422
+        )
+    assert http.post(f"{chat.path}/state", json={"values": {"messages": 5}}).status_code == 422
+    http.patch(chat.path, json={"metadata": {"graph_id": "gone"}}).raise_for_status()
+    [run] = chat.client.get(f"{chat.path}/runs")
+    http.delete(f"{chat.path}/runs/{run['run_id']}").raise_for_status()
+    assert (chat.state().question, chat.client.get(f"{chat.path}/runs")) == (asked, [])
+    command = {"resume": True, "update": {"degraded": 5}}
+    turn = chat.run(command=command, checkpoint_id="ffffffff-ffff-4fff-8fff-ffffffffffff")
+    assert (turn.status, turn["degraded"], lines.written) == ("done", ["5"], ["a"])

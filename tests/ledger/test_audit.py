@@ -71,6 +71,7 @@ def test_the_audit_is_searched_and_exported_without_secrets(server):
         server.token,
         "sk-" + "a" * 24,
         "https://x/?apikey=k3y-value",
+        "ALTER USER app PASSWORD 'k3y value'",
     ]
     trace_id = server.chat("probe").say(job("echo", text=f"needle_7 {' '.join(secrets)}"))["trace_id"]
     assert [item["trace_id"] for item in server.owner.get("/api/audit", q="NEEDLE_7")["items"]] == [trace_id]

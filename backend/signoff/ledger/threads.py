@@ -72,6 +72,8 @@ def ensure(db: Connection, team: str, thread_id: str, metadata: dict[str, Any]) 
 
 def patch(db: Connection, team: str, thread_id: str, metadata: dict[str, Any]) -> None:
     thread = get(db, team, thread_id)
+    if thread.trace_id:
+        metadata.pop("graph_id", None)  # Its state can be read only by the graph that wrote it.
     title = title_of(metadata.get("title")) or thread.title
     change(db, thread_id, metadata=thread.metadata | metadata, title=title)
 

@@ -10,7 +10,7 @@ from starlette.requests import HTTPConnection
 from signoff.errors import Forbidden, Problem
 from signoff.ledger import people, read, threads, turns, write
 from signoff.ledger.people import THE_OWNER, User
-from signoff.server.gate import RunRequest, admit
+from signoff.server.gate import CHECKPOINT_KEYS, RunRequest, admit
 from signoff.server.guard import http_status
 from signoff.server.project import graph_of
 from signoff.server.tokens import USER_KEY
@@ -81,6 +81,9 @@ async def _create_run(user: User, value: Value) -> Filter:
     run["durability"] = "async" if run.get("temporary") else "sync"
     if admission.resume:
         run["command"] = request.steers | {"resume": admission.resume}
+        # An open question is at the thread's tip, whatever the client believes.
+        for start in CHECKPOINT_KEYS:
+            configurable.pop(start, None)
     return {"team": user.team}
 
 

@@ -17,6 +17,9 @@ from signoff.ledger.people import User
 from signoff.ledger.requests import Request
 from signoff.ledger.threads import Thread
 from signoff.settings import get_settings
+from signoff.workflow.builder import WORKFLOW_NAMES
+
+CHECKPOINT_KEYS = ("checkpoint_id", "checkpoint_ns", "checkpoint_map")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,26 +73,29 @@ def admit(db: Connection, user: User, run: RunRequest) -> Admission:
 
 def _new_turn(db: Connection, user: User, thread: Thread | None, run: RunRequest) -> str:
     query = _last_message(run.input)
-    if query is None:
-        query = dump_json(run.input)
-    return turns.begin(db, user, thread, run.graph_id, query, may_not_start=run.may_not_start)
+    if query is None and run.graph_id in WORKFLOW_NAMES:
+        raise Refused('The input must look like {"messages": [{"role": "user", "content": "..."}]}.')
+    text = dump_json(run.input) if query is None else query
+    trace_id = turns.begin(db, user, thread, run.graph_id, text, may_not_start=run.may_not_start)
+    if query is None and thread:
+        # With no new message, the graph may go on from what others wrote.
+        turns.change(db, trace_id, authors=sorted({*thread.authors, user.name}))
+    return trace_id
 
 
 def _last_message(values: Any) -> str | None:
-    """Also checks them all: a stored message that cannot be read back would spoil its thread for good."""
+    """The last that a person wrote. Checks them all: one that cannot be read back would spoil its thread."""
     if not isinstance(values, dict) or "messages" not in values:
         return None
     given = values["messages"]
     try:
-        texts = [
-            message.text for message in convert_to_messages(given if isinstance(given, list) else [given])
-        ]
+        messages = convert_to_messages(given if isinstance(given, list) else [given])
     except (ValueError, TypeError, KeyError, NotImplementedError) as error:
         raise Refused('Each message must look like {"role": "user", "content": "..."}.') from error
     most = get_settings().max_message_chars
-    if any(len(text) > most for text in texts):
+    if any(len(message.text) > most for message in messages):
         raise Problem(f"A message may hold {most:,} characters at most.", code="too_large")
-    return str(texts[-1]) if texts else None
+    return next((str(message.text) for message in reversed(messages) if message.type == "human"), None)
 
 
 def _check_reaches(run: RunRequest, request: Request) -> None:

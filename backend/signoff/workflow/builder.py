@@ -23,6 +23,7 @@ from signoff.workflow.text import as_text
 State = TypeVar("State", bound=TurnState)
 BEGIN: Final = "begin"
 FINISH: Final = "finish"
+WORKFLOW_NAMES: set[str] = set()  # graphs that need a message to begin a turn
 log = structlog.get_logger(__name__)
 
 
@@ -96,6 +97,7 @@ class _Workflow(StateGraph[Any, Context, Any, Any]):
     def compile(self, *args: Any, **kwargs: Any) -> CompiledStateGraph[Any, Context, Any, Any]:
         compiled = super().compile(*args, **kwargs)
         compiled.__class__ = _Compiled
+        WORKFLOW_NAMES.add(compiled.get_name())
         return compiled
 
 

@@ -21,9 +21,11 @@ def latest(_: T, new: T) -> T:
     return new
 
 
-def add_reasons(reasons: list[str], more: list[str] | None) -> list[str]:
-    """None starts afresh."""
-    return [] if more is None else list(dict.fromkeys([*reasons, *more]))
+def add_reasons(reasons: list[str], more: object) -> list[str]:
+    """None starts afresh. It takes anything: a stored update that raised here would spoil its thread."""
+    if more is None:
+        return []
+    return list(dict.fromkeys([*reasons, *map(str, more if isinstance(more, list | tuple) else [more])]))
 
 
 @dataclass

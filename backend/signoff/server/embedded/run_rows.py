@@ -17,6 +17,7 @@ from signoff.ledger import turns, write
 from signoff.server.embedded import thread_rows
 from signoff.server.embedded.rows import Row, Stock, around, dump, in_memory, load, stream_of
 from signoff.server.embedded.storage import checkpointer
+from signoff.server.gate import CHECKPOINT_KEYS
 from signoff.turn import TRACE_KEY
 
 MOST_RESTARTS = 5
@@ -40,7 +41,7 @@ async def restore() -> None:
         if last and last.metadata.get("run_id") == str(run["run_id"]):
             # Its input is in the checkpoints already.
             run["kwargs"].update(input=None, command=None)
-            for start in ("checkpoint_id", "checkpoint_ns", "checkpoint_map"):
+            for start in CHECKPOINT_KEYS:
                 run["kwargs"]["config"]["configurable"].pop(start, None)
         thread["status"] = "busy"
         thread_rows.bring_forward(run["thread_id"])

@@ -93,9 +93,9 @@ class Checkpoints(SqliteSaver):
         await self.sql(*((copy.format(*table), ids) for table in columns.items()))
 
     async def adelete_for_runs(self, run_ids: Iterable[str]) -> None:
-        """Later checkpoints are rebuilt from earlier ones, so only a thread's last run gives up its own."""
+        """Only a run that is rolled back gives up its checkpoints: a finished one's hold the conversation."""
         for run_id in run_ids:
-            thread = "thread_id = (SELECT thread_id FROM runs WHERE run_id = ?1)"
+            thread = "thread_id = (SELECT thread_id FROM runs WHERE run_id = ?1 AND status = 'pending')"
             by_others = "json_extract(CAST(metadata AS TEXT), '$.run_id') IS NOT ?1"
             kept = f"SELECT coalesce(max(checkpoint_id), '') FROM checkpoints WHERE {thread} AND {by_others}"
             trailing = f"WHERE {thread} AND checkpoint_id > ({kept})"

@@ -5,13 +5,16 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
+import structlog
 from langgraph_runtime_inmem.ops import Threads
+from starlette.exceptions import HTTPException
 
 from signoff.ledger import read, threads, write
 from signoff.server.embedded.rows import Row, Stock, around, dump, in_memory, load, stream_of
 from signoff.server.embedded.storage import checkpointer
 
 WARM_THREADS = 200
+log = structlog.get_logger(__name__)
 
 _cold: set[UUID] = set()
 # The runtime finds a row's index, waits, then uses the index. Nothing may move the rows meanwhile.
@@ -78,7 +81,11 @@ def note_fresh(thread_id: UUID) -> None:
 async def _warm(conn: Any, row: Row) -> Row:
     if row["thread_id"] in _cold:
         note_fresh(row["thread_id"])
-        state = await Threads.State.get(conn, {"configurable": {"thread_id": str(row["thread_id"])}})
+        try:
+            state = await Threads.State.get(conn, {"configurable": {"thread_id": str(row["thread_id"])}})
+        except Exception:  # Its graph may be gone. The thread is still listed.
+            log.exception("a thread's state cannot be read", thread_id=row["thread_id"])
+            return row
         asked = {
             task.id: [_shown(item) for item in task.interrupts] for task in state.tasks if task.interrupts
         }
@@ -144,7 +151,15 @@ async def _set_status(stock: Stock, conn: Any, thread_id: UUID, *args: Any) -> N
         await checkpointer().sql(storing(row))
 
 
+async def _edit_state(stock: Stock, *args: Any, **options: Any) -> Any:
+    try:
+        return await stock(*args, **options)
+    except (TypeError, NotImplementedError) as error:
+        raise HTTPException(422, f"These values do not fit the graph's state: {error}") from error
+
+
 def adapt() -> None:
+    around(Threads.State, "post", _edit_state)
     around(Threads, "get", _get)
     around(Threads, "search", _search)
     around(Threads, "patch", _holding_rows)
