@@ -153,3 +153,28 @@ def test_the_sample_is_made_once_and_is_consistent(tmp_path):
         connection.execute("DELETE FROM outages")
     connection.close()
     assert open_database(None, tmp_path, Limits()).read("SELECT * FROM outages").rows == []
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        'SELECT "prise" FROM items',
+        'SELECT sum("prise") AS total FROM items',
+        'SELECT count(*) FROM items WHERE "prise" > 10',
+        'SELECT name FROM items ORDER BY "prise" DESC',
+        'DELETE FROM items WHERE "prise" IS NOT NULL',
+        'UPDATE OR IGNORE items SET price = "prise" * 2',
+    ],
+)
+def test_a_mistyped_name_in_quotes_is_not_taken_for_text(sqlite, sql):
+    database = sqlite.database
+    run = database.preview if database.classify(sql).writes else database.read
+    with pytest.raises(Problem, match="no such column: prise"):
+        run(sql)
+    run(sql.replace("prise", "price"))
+
+
+def test_sqlite_text_in_double_quotes_still_works(sqlite):
+    for condition in ('name = "fuse"', '"fuse" = name', '"name" IN ("fuse", "none")', 'name LIKE "fu%"'):
+        assert sqlite.database.read(f'SELECT "price" FROM items WHERE {condition}').rows == [[5]]
+    assert sqlite.sign('UPDATE items SET name = "link" WHERE id = 1') == {"rows_changed": 1}

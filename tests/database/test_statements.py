@@ -41,6 +41,7 @@ REFUSALS = {
     "SELECT 1; DELETE FROM t": "one statement",
     "SELECT 1 -- x\n, LOAD_EXTENSION /**/ ('x')": "load_extension",
     "UPDATE t SET a = \"pg_read_file\"('x')": "pg_read_file",
+    "SELECT http_post('x', 'y')": "http_post",
     "EXPLAIN ANALYZE DELETE FROM t": "carry out",
     "DELETE FROM t -- \u202e1 = di EREHW": "invisible",
 }
@@ -57,6 +58,8 @@ def test_classification(dialect):
 def test_typed_sql_is_told_from_plain_words():
     assert [sql for sql in [*READS, *WRITES, *REFUSALS, "```sql\nSELECT 1\n```"] if not is_sql(sql)] == []
     assert unwrap("```sql\nSELECT 1\n```") == unwrap("`SELECT 1`") == "SELECT 1"
+    for opening, closing in (("```sqlite3", "```"), ("~~~sql", "~~~"), ("````", "````")):
+        assert unwrap(f"{opening}\r\nSELECT `a`\r\n{closing}") == "SELECT `a`"
     sentences = [
         "Select the five dearest parts",
         "Update the price of fuses to 7",

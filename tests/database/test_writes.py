@@ -277,3 +277,8 @@ def test_postgres_needs_only_ordinary_privileges(postgres):
         "items_id_seq"
         in limited.database.preview("INSERT INTO items (name) VALUES ('x')").details["notes"][0]
     )
+
+
+def test_a_table_named_like_a_refused_function(target):
+    target.sign("CREATE TABLE http_requests (path TEXT)")
+    assert target.sign("INSERT INTO http_requests (path) VALUES ('/')") == {"rows_changed": 1}

@@ -113,3 +113,10 @@ def test_a_changed_setting_the_ledger_and_a_mistyped_path(server, tmp_path):
     team.use(tmp_path / "typo.sqlite")
     assert "no database file" in chat.say("CREATE TABLE t (a)").text
     assert not (tmp_path / "typo.sqlite").exists()
+
+
+def test_a_state_edit_keeps_the_waiting_write(team, chat, shop):
+    question = chat.say("UPDATE items SET price = 6 WHERE id = 1").question
+    team.asker.sdk.threads.update_state(chat.thread_id, {"degraded": ["noted by hand"]})
+    assert team.decide(chat, True, question).status == "done"
+    assert shop.query(PRICE) == [(6,)]

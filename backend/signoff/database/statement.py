@@ -40,7 +40,8 @@ _REASONS = {
 }
 _REFUSED = {verb: reason for verbs, reason in _REASONS.items() for verb in verbs.split()}
 _OUTSIDE_FUNCTIONS = re.compile(
-    r"load_extension|readfile|writefile|fts3_tokenizer|setval|set_config|dblink\w*|http(_\w+)?|crosstab\d?"
+    r"load_extension|readfile|writefile|fts3_tokenizer|setval|set_config|dblink\w*|crosstab\d?"
+    r"|http(_(get|post|put|patch|delete|head|(re)?set_curlopt))?"
     r"|connectby|lo_(import|export|unlink|creat|create|put|from_bytea)"
     r"|pg_((try_)?advisory|read|ls|file|terminate|cancel|reload|stat_reset)(_\w+)?"
 )
@@ -63,16 +64,17 @@ class Statement:
     @cached_property
     def tree(self) -> exp.Expr | None:
         """None where sqlglot does not know the syntax; the database has the last word on that."""
-        text = re.sub(r"(?i)\bREPLACE\s+INTO\b", "INSERT INTO", _without_conflict_clause(self.text))
         try:
-            tree = sqlglot.parse_one(text, read=self.dialect)
+            tree = sqlglot.parse_one(_without_conflict_clause(self.text), read=self.dialect)
         except (SqlglotError, RecursionError):
             return None
         return None if isinstance(tree, exp.Command) else tree
 
 
 def _without_conflict_clause(text: str) -> str:
-    return re.sub(r"(?i)\b(INSERT|UPDATE)\s+OR\s+\w+", r"\1", text)
+    """Padded, so that every name keeps its position."""
+    clause = r"(?i)\b(?:(INSERT|UPDATE)\s+OR\s+\w+|REPLACE(?=\s+INTO\b))"
+    return re.sub(clause, lambda found: (found[1] or "INSERT").ljust(len(found[0])), text)
 
 
 def reaches_outside(function: str) -> bool:

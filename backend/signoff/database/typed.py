@@ -2,7 +2,9 @@
 
 import re
 
-_FENCE = re.compile(r"```(?:[a-z]*[ \t]*\r?\n|sql )?(.*)```|`([^`]+)`", re.I | re.S)
+_FENCE = re.compile(
+    r"(?:```|~~~)[`~]*+(?:[\w-]*+[ \t]*+\r?\n|sql )?(.*[^`~])(?:`{3,}|~{3,})|`([^`]+)`", re.I | re.S
+)
 _LEADING = re.compile(r"(?:[\s;(\ufeff]++|--[^\n]*+|/\*.*?\*/)*+", re.S)
 _QUOTED = re.compile(r"""'[^']*+'|"[^"]*+"|--[^\n]*+|/\*.*?(?:\*/|$)""", re.S)
 _PROSE = re.compile(r"(?i)(?<![\w.])(?:the|me|please|which|whose|that|those|my|our|every)(?![\w.])")
@@ -37,6 +39,7 @@ _SHAPES = (
     r"(?:grant|revoke)\s+(?:all|select|insert|update|delete|usage)\b",
     r"set\s+(?:role\b|session\b|local\b|search_path\b|[\w.]+\s*=|\w+_\w+\s+to\b)",
     r"(?:do\s+(?:\$|')|call\s+[\w.]+\(|lock\s+table\b|load\s+'|refresh\s+materialized\b)",
+    rf"show\s+(?:time\s*zone|datestyle|work_mem){_END}",
     rf"show\s+(?:server|search|max|default|transaction|statement|shared)_\w+{_END}",
 )
 _STARTS_AS_SQL = re.compile("|".join(_SHAPES), re.I)

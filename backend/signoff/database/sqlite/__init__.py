@@ -14,6 +14,7 @@ from signoff.database.preview import Preview, Seal, build_preview, fingerprint, 
 from signoff.database.schema import Schema
 from signoff.database.sqlite.catalog import read_schema
 from signoff.database.sqlite.connection import connect, guarded
+from signoff.database.sqlite.quoting import check_quoted_names
 from signoff.database.sqlite.trial import fetch, run_trial
 from signoff.database.statement import RESERVED_PREFIX, Statement
 from signoff.database.values import Rows
@@ -45,6 +46,7 @@ class SqliteDatabase(Database):
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA query_only = ON")
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGEST_VALUE)
+            check_quoted_names(connection, statement, self.limits)
             with guarded(connection, self.limits):
                 cursor = connection.execute(statement.text)
                 rows = fetch(cursor, self.limits)

@@ -11,6 +11,7 @@ from signoff.database.schema import Schema, Table
 from signoff.database.sqlite.catalog import read_schema
 from signoff.database.sqlite.changelog import ChangeLog
 from signoff.database.sqlite.connection import Guard, guarded, time_limit
+from signoff.database.sqlite.quoting import check_quoted_names
 from signoff.database.statement import Statement
 from signoff.database.targets import (
     Target,
@@ -29,6 +30,7 @@ def fetch(cursor: sqlite3.Cursor, limits: Limits) -> Rows:
 def run_trial(
     connection: sqlite3.Connection, statement: Statement, schema: Schema, seed: int, limits: Limits
 ) -> Trial:
+    check_quoted_names(connection, statement, limits)
     if picks_rows_at_random(statement):
         numbers = random.Random(seed)
         connection.create_function("random", 0, lambda: numbers.getrandbits(64) - 2**63)

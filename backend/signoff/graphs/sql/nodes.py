@@ -12,8 +12,9 @@ from signoff.approvals import sign_off
 from signoff.blocking import in_thread
 from signoff.database.relevance import likely_spelling
 from signoff.database.spelling import respell
+from signoff.database.statement import classify
 from signoff.database.typed import could_be_prose, is_sql, unwrap
-from signoff.errors import Problem
+from signoff.errors import Problem, Refused
 from signoff.graphs.sql.replies import outcome_reply, problem_reply, rows_reply, tables_reply
 from signoff.graphs.sql.tools import (
     EXECUTE_SQL,
@@ -61,9 +62,20 @@ def _drafted_sql(state: State) -> str | None:
 
 async def _writes(sql: str) -> bool:
     """False for what cannot be classified too: running it as a query gives the reason, on the record."""
-    sources = (await current_turn()).sources
+    try:
+        sources = (await current_turn()).sources
+    except Refused:
+        # A state edit routes again outside any run, where there is no team to give the dialect.
+        return await in_thread(lambda: any(_is_write(sql, dialect) for dialect in _DIALECTS))
     try:
         return await in_thread(lambda: team_database(sources).classify(sql).writes)
+    except Problem:
+        return False
+
+
+def _is_write(sql: str, dialect: str) -> bool:
+    try:
+        return classify(sql, dialect).writes
     except Problem:
         return False
 
