@@ -282,3 +282,24 @@ def test_postgres_needs_only_ordinary_privileges(postgres):
 def test_a_table_named_like_a_refused_function(target):
     target.sign("CREATE TABLE http_requests (path TEXT)")
     assert target.sign("INSERT INTO http_requests (path) VALUES ('/')") == {"rows_changed": 1}
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "UPDATE makers SET name = (SELECT max(name) FROM items WHERE seen <= CURRENT_TIMESTAMP) WHERE id = 1",
+        "INSERT INTO history (token) SELECT CASE WHEN seen <= CURRENT_TIMESTAMP THEN name END FROM items",
+        "CREATE TABLE recent AS SELECT name FROM items WHERE seen <= CURRENT_TIMESTAMP",
+    ],
+)
+def test_values_picked_by_the_clock_are_held_to_the_preview(target, sql):
+    preview = target.database.preview(sql)
+    target.run("UPDATE items SET name = 'zinc' WHERE id = 3")
+    with pytest.raises(Stale):
+        target.sign(sql, preview)
+    assert target.sign(sql)["rows_changed"]
+
+
+def test_a_long_union_is_previewed(postgres):
+    rows = " UNION ALL ".join(f"SELECT {number}" for number in range(1200))
+    assert postgres.database.preview(f"INSERT INTO history (item_id) {rows}").details["rows_changed"] == 1200

@@ -20,6 +20,7 @@ _VOLATILE = re.compile(
     | '(?:now|today|subsec(?:ond)?)' | \b(?:date|time|datetime|julianday|unixepoch)\s*\(\s*\)
     | \bstrftime\s*\(\s*'[^']*'\s*\)"""
 )
+_CHANCE = re.compile(r"(?i)random|uuid|nextval")
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,20 @@ def is_volatile(code: str, schema: Schema) -> bool:
     return bool(_VOLATILE.search(schema.with_called_code(code)))
 
 
+def _varies(node: exp.Expr, dialect: str, schema: Schema) -> bool:
+    """A comparison with the clock, such as `at > now()`, picks values that must still be those shown."""
+
+    def settle(part: exp.Expr) -> exp.Expr:
+        compares = isinstance(part, exp.Predicate) and not isinstance(
+            part.parent, exp.Update | exp.OnConflict
+        )
+        if compares and not _CHANCE.search(schema.with_called_code(part.sql(dialect))):
+            return exp.true()
+        return part
+
+    return is_volatile(node.sql(dialect), schema) and is_volatile(node.transform(settle).sql(dialect), schema)
+
+
 def _guess_targets(statement: Statement, schema: Schema) -> list[Target]:
     """For syntax that sqlglot lacks: the table after each verb, and every column that is named."""
     pattern = (
@@ -82,7 +97,7 @@ def _guess_targets(statement: Statement, schema: Schema) -> list[Target]:
 
 def _pinned(write: exp.Expr, table: Table, statement: Statement, schema: Schema) -> tuple[str, ...]:
     def volatile(node: exp.Expr) -> bool:
-        return is_volatile(node.sql(statement.dialect), schema)
+        return _varies(node, statement.dialect, schema)
 
     any_volatile = is_volatile(statement.text, schema)
     # A value may reach a column through a subquery or view, under another name.
@@ -134,16 +149,16 @@ def _assignments(write: exp.Expr, table: Table) -> Iterator[tuple[str, exp.Expr]
 
 
 def _source_rows(source: exp.Expr | None) -> Iterator[list[exp.Expr]]:
-    if isinstance(source, exp.SetOperation):
-        yield from _source_rows(source.this)
-        yield from _source_rows(source.expression)
-    elif isinstance(source, exp.Subquery):
-        yield from _source_rows(source.this)
-    elif isinstance(source, exp.Values):
-        for row in source.expressions:
-            yield from _source_rows(row)
-    elif source is not None and source.expressions:
-        yield source.expressions
+    sources = [source]  # a long UNION nests too deeply for recursion
+    for part in sources:
+        if isinstance(part, exp.SetOperation):
+            sources += [part.this, part.expression]
+        elif isinstance(part, exp.Subquery):
+            sources.append(part.this)
+        elif isinstance(part, exp.Values):
+            sources += part.expressions
+        elif part is not None and part.expressions:
+            yield part.expressions
 
 
 def tables_losing_data(statement: Statement, schema: Schema) -> list[Table]:
@@ -169,6 +184,9 @@ def created_table(statement: Statement, before: Schema, after: Schema) -> Target
     for name in after.tables.keys() - before.tables.keys():
         table = after.tables[name]
         if statement.verb == "CREATE" and table.kind == "table":
-            steady = not is_volatile(statement.text, before)
+            tree = statement.tree
+            steady = not (
+                _varies(tree, before.dialect, before) if tree else is_volatile(statement.text, before)
+            )
             return Target(table, tuple(column.name for column in table.columns if steady))
     return None
