@@ -26,6 +26,23 @@ class _Names:
         return next(iter(found)) if len(found) == 1 else None
 
 
+def _key_meant(name: exp.Identifier, tables: _Names, schema: Schema) -> str | None:
+    """`id`, where the one table that it can belong to calls its key something else."""
+    scope = name.find_ancestor(exp.Select, exp.Update, exp.Delete)
+    if name.name.lower() != "id" or scope is None or not isinstance(name.parent, exp.Column):
+        return None
+    owners = {
+        tables.spelling(node.name)
+        for node in scope.find_all(exp.Table)
+        if node.find_ancestor(exp.Select, exp.Update, exp.Delete) is scope
+        and name.parent.table in ("", node.alias_or_name)
+    }
+    for table in schema.tables.values():
+        if owners == {table.sql} and len(table.key) == 1:
+            return next((column.sql for column in table.columns if column.name == table.key[0]), None)
+    return None
+
+
 def _mends(tree: exp.Expr, schema: Schema) -> Iterator[tuple[exp.Expr, str | None]]:
     aliases = {node.alias.lower() for node in tree.find_all(exp.Alias, exp.Table, exp.Subquery, exp.CTE)}
     tables = _Names(schema.tables.values())
@@ -39,7 +56,7 @@ def _mends(tree: exp.Expr, schema: Schema) -> Iterator[tuple[exp.Expr, str | Non
         if (isinstance(name.parent, exp.Table) and name.arg_key == "this") or name.arg_key == "table":
             yield name, None if name.parent and name.parent.args.get("db") else tables.spelling(name.name)
         elif isinstance(name.parent, exp.Column | exp.Schema) and name.arg_key in ("this", "expressions"):
-            yield name, columns.spelling(name.name)
+            yield name, columns.spelling(name.name) or _key_meant(name, tables, schema)
 
 
 def respell(sql: str, schema: Schema) -> str:
