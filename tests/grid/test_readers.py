@@ -106,7 +106,8 @@ def test_any_matlab_text_is_read_or_refused(text):
 def test_excel_gives_the_same_network_even_under_a_title(oberrhein, sample, tmp_path):
     with pd.ExcelWriter(tmp_path / "net.xlsx", engine="openpyxl") as book:
         for name, table in to_dict_of_dfs(oberrhein, include_empty_tables=False).items():
-            table.to_excel(book, sheet_name=name, startrow=2)
+            headed = table.rename(columns={"vn_kv": "Vn kV"})
+            headed.to_excel(book, sheet_name=name, startrow=2)
             book.sheets[name]["A1"] = "Winter model"
     network = grid.load_network(tmp_path / "net.xlsx")
     assert voltages(network) == pytest.approx(voltages(sample))

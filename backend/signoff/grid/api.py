@@ -21,9 +21,10 @@ from signoff.grid.model import (
     make_step,
 )
 from signoff.grid.network import Network
-from signoff.grid.orders.checker import check, check_steps, recheck
+from signoff.grid.orders.checker import check, check_steps
 from signoff.grid.orders.parser import parse_order
 from signoff.grid.orders.planner import plan
+from signoff.grid.orders.recheck import recheck
 from signoff.grid.outages import Contingency, contingencies
 from signoff.grid.readers import load_network
 from signoff.grid.state import apply_step, fingerprint

@@ -97,7 +97,7 @@ def _below_header(cells: Any) -> Any:
         return pd.DataFrame()
     header = int((2 * filled >= filled.max()).argmax())
     table = cells.iloc[header + 1 :].set_axis(
-        [str(name).strip().lower() for name in cells.iloc[header]], axis=1
+        ["_".join(str(name).lower().split()) for name in cells.iloc[header]], axis=1
     )
     index = table.columns[cells.iloc[header].isna().argmax()]
     return table.drop(columns=index).set_axis(table[[index]].iloc[:, 0].to_numpy())
@@ -125,6 +125,8 @@ def _assemble(tables: dict[str, Any], parameters: dict[str, Any], options: dict[
 def _typed(name: str, table: Any, dtypes: Any) -> Any:
     """Give each column pandapower's type, and name the first cell that does not fit."""
     index = pd.to_numeric(table.index, errors="coerce")
+    if table.index.isna().any():
+        raise Unreadable(f"Table {name}: its data row {table.index.isna().argmax() + 1} has no index.")
     if (index % 1 != 0).any():
         raise Unreadable(
             f"Table {name}: the index “{table.index[(index % 1 != 0).argmax()]}” is not a whole number."
