@@ -73,6 +73,27 @@ def test_outages_report_lost_load_and_agree_with_pandapower(sample, oberrhein):
         assert row.max_loading_percent == pytest.approx(worst, abs=1e-3)
 
 
+@pytest.mark.parametrize("name", ["case39", "case118", "example_multivoltage"])
+def test_outages_from_one_factorisation_equal_separate_flows(name, tmp_path):
+    network = saved(getattr(pn, name)(), tmp_path)
+    for row in grid.contingencies(network):
+        alone = grid.what_if(network, out=[f"{row.element}:{row.id}"])
+        assert (row.converged, row.lost_load_mw) == (alone.converged, pytest.approx(alone.lost_load_mw))
+        if after := alone.after:
+            assert (row.max_loading_percent, row.min_vm_pu, row.violations) == pytest.approx(
+                (after.max_loading_percent, after.min_vm_pu, after.violation_count), abs=1e-3
+            )
+
+
+def test_a_line_between_two_sources_at_the_voltage_limit(tmp_path):
+    net = pp.create_empty_network()
+    for bus in pp.create_buses(net, 2, 20):
+        pp.create_ext_grid(net, bus, vm_pu=1.05, va_degree=bus / 10)
+    pp.create_line_from_parameters(net, 0, 1, 1, 1, 1, 0, 1)
+    (row,) = grid.contingencies(saved(net, tmp_path))
+    assert (row.converged, row.lost_load_mw, row.violations) == (True, 0, 0)
+
+
 def test_threads_get_the_same_answers(sample):
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(grid.contingencies, [sample] * 4))

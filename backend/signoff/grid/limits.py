@@ -29,7 +29,8 @@ class Bounds:
 
     def excesses(self, solution: Solution) -> tuple[Real, Real]:
         """By how much each branch and each bus is over, in points; 0 if it is not."""
-        vm = solution.vm_pu[: len(self.low)]
+        # Rounded, so that a bus held exactly at a limit is within it.
+        vm = solution.vm_pu[: len(self.low)].round(10)
         outside = np.fmax(self.low - vm, vm - self.high) * _POINTS_PER_PU
         return np.fmax(solution.loading_percent - self.loading, 0), np.fmax(outside, 0)
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from pydantic import BaseModel
 
+from signoff.grid.compensation import solve_outages
 from signoff.grid.flow import extreme, solve_state
 from signoff.grid.limits import Bounds
 from signoff.grid.model import BRANCH_KINDS, NORMAL, STANDARD_LIMITS, State
 from signoff.grid.network import Network
-from signoff.grid.solver import solver_for
 
 _PROGRESS_REPORTS = 20
 
@@ -30,12 +30,12 @@ def contingencies(
     network: Network, state: State = NORMAL, progress: Callable[[int, int], object] | None = None
 ) -> list[Contingency]:
     """Worst first: those with no solution, then by the load that the outage cuts, then by loading."""
-    base, closed, solver = solve_state(network, state), network.closed(state), solver_for(network)
+    base = solve_state(network, state)
     bounds = Bounds(network, STANDARD_LIMITS)
     devices = [device for device in network.devices(*BRANCH_KINDS) if network.item(device).in_service]
     results = []
-    for done, device in enumerate(devices, 1):
-        solution = solver.solve(closed, network.vertices(device), near=base)
+    solutions = solve_outages(network, network.closed(state), base, [network.vertices(d) for d in devices])
+    for done, (device, solution) in enumerate(zip(devices, solutions, strict=True), 1):
         loading, branch = extreme(solution.loading_percent)
         vm = solution.vm_pu[: len(network.buses)]
         results.append(

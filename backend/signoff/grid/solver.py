@@ -38,7 +38,7 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class _Equations:
+class Equations:
     """One state's circuit. Live nodes that closed switches join share a row."""
 
     size: int
@@ -87,23 +87,31 @@ class Solver:
     ) -> Solution:
         """The flow with these switch positions and without the vertices in `out`."""
         tree = self.network.graph.tree(closed, out)
-        equations = self._assemble(closed, tree.live)
+        equations = self.assemble(closed, tree.live)
         demand = (
             self.demand if load_scale == 1 else self.demand + (load_scale - 1) * self.network.derived(_loads)
         )
-        voltage = np.full(self.count, np.nan, dtype=complex)
         solved = self._iterate(equations, demand, near.voltage if near else self.guess)
-        if solved is not None:
-            voltage[equations.nodes] = solved[equations.row[equations.nodes]]
+        return self.solution(tree, equations, solved, load_scale)
+
+    def solution(
+        self, tree: Tree, equations: Equations, solved: Complex | None, load_scale: float = 1
+    ) -> Solution:
+        """Currents and loadings, from the voltage of each row of the equations."""
+        voltage = np.full(self.count, np.nan, dtype=complex)
+        if solved is not None and equations.size:
+            voltage = np.where(tree.live[: self.count], solved[equations.row], voltage)
         at_from, at_to = np.where(np.isnan(voltage), 0, voltage)[self.ends]
         ff, ft, tf, tt = equations.admittance
         current = np.array([ff * at_from + ft * at_to, tf * at_from + tt * at_to])
+        dead = ~tree.live[self.count : self.count + len(ff)]
+        current[:, dead] = 0
         loading = np.fmax(*(np.abs(current) * self.percent_per_unit))
-        loading[~tree.live[self.count : self.count + len(loading)] | (solved is None)] = np.nan
+        loading[dead | (solved is None)] = np.nan
         dead_load = float(self.network.load_mw[~tree.live].sum()) * load_scale
         return Solution(solved is not None, tree, voltage, np.abs(voltage), current, loading, dead_load)
 
-    def _assemble(self, closed: Mask, live: Mask) -> _Equations:
+    def assemble(self, closed: Mask, live: Mask) -> Equations:
         nodes = np.flatnonzero(live[: self.count])
         row = np.zeros(self.count, dtype=np.intp)
         row[nodes] = self._fuse(closed, live, nodes)
@@ -125,7 +133,7 @@ class Solver:
         used = values != 0
         used[len(values) - len(nodes) :] = True
         matrix = csc_matrix((values[used], (rows[used], columns[used])), shape=(size, size))
-        return _Equations(size, nodes, row, through, admittance, matrix)
+        return Equations(size, nodes, row, through, admittance, matrix)
 
     def _fuse(self, closed: Mask, live: Mask, nodes: Indices) -> Indices:
         a, b, _ = self.couplings[
@@ -136,7 +144,7 @@ class Solver:
         links = coo_array((np.ones(len(a)), (a, b)), shape=(self.count, self.count))
         return np.unique(connected_components(links, directed=False)[1][nodes], return_inverse=True)[1]
 
-    def _iterate(self, equations: _Equations, demand: Complex, guess: Complex) -> Complex | None:
+    def _iterate(self, equations: Equations, demand: Complex, guess: Complex) -> Complex | None:
         nodes, size = equations.nodes, equations.size
         rows = equations.row[nodes]
         vm, va = np.full(size, np.nan), np.full(size, np.nan)
@@ -181,7 +189,7 @@ class Solver:
             solved = None if angles is None else newton(np.nanmean(vm) * np.exp(1j * angles))
         return solved
 
-    def _dc_angles(self, equations: _Equations, power: Real, held: Real) -> Real | None:
+    def _dc_angles(self, equations: Equations, power: Real, held: Real) -> Real | None:
         """A starting point that allows for transformers' phase shifts, as a flat start does not."""
         f, t = equations.row[self.ends[:, equations.through]]
         shift = self.shift[equations.through]
