@@ -11,7 +11,8 @@ from signoff.graphs.dispatch.routing.tasks import SPECIALIST_OF, TASKS, Routing,
 
 # Enough for a typed order of a hundred steps; the rest of a longer message does not change its route.
 MAX_CHARACTERS = 4000
-UNLIKELY, LIKELY, SURE, CERTAIN = 0.08, 0.55, 0.85, 0.93
+UNLIKELY, POSSIBLE, LIKELY, PROBABLE, SURE, CERTAIN = 0.08, 0.3, 0.55, 0.7, 0.85, 0.93
+FEW_STRANGE_WORDS = 2
 
 
 def plainly_for_dispatch(question: str) -> bool:
@@ -33,15 +34,23 @@ def route_by_rules(question: str, names: Names = NO_NAMES) -> Routing:
         return Routing()
     if tie != "sure":
         excess = excess_strangeness(clauses, [name for name, _ in cued])
-        familiar = excess <= 2 and chances["none"] < UNLIKELY and chances[likeliest] > SURE
+        near = min(excess, strange_words(clauses)) <= FEW_STRANGE_WORDS
+        familiar = near and chances["none"] < UNLIKELY and chances[likeliest] > SURE
         if excess > 0 and not familiar:
-            return Routing(unsure=bool(cued) and excess <= 2 and chances["none"] < UNLIKELY)
+            # Turning away a dispatcher's question costs more than asking about a stranger's.
+            return Routing(unsure=near and chances["none"] < POSSIBLE)
 
     found = cued or by_hints(clauses)
     specialists = {SPECIALIST_OF[name] for name, _ in found}
     support = sum(chances[name] for name in specialists)
-    if support < (UNLIKELY if cued else 1 - LIKELY):
-        if chances[likeliest] < (CERTAIN if cued else LIKELY):
+    # A word that the lists do not know may be the one that matters, so it raises the bar.
+    doubtful = strange_words(clauses) > 0
+    if cued:
+        needed, to_overrule = (POSSIBLE if doubtful else UNLIKELY), CERTAIN
+    else:
+        needed, to_overrule = (PROBABLE, SURE) if doubtful else (LIKELY, PROBABLE)
+    if support < needed:
+        if chances[likeliest] < to_overrule:
             return Routing(unsure=True)
         return Routing(make_tasks([_task_of(likeliest, clauses)], clauses, question))
     more = _uncued(clauses, found) if cued else []
