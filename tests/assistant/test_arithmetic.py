@@ -41,6 +41,8 @@ what do you get if you multiply six by nine = 54 | half the sum of 3 and 5 = 4 |
 the product of 3 and 4 plus 2 = no | 4除100 = no | 2x + 3 = no | 3 of 5 = no | 5!! = no | 0x10 = no
 __import__('os') = no | third quarter = no | 15% 200 = no | 2 + = no | 三四加一 = no | 1 000 + 1 = no
 divide 4 into 20 = no | is 5 less than 20 = no
+knock 15 percent off 80 = 68 | root of 625 = 25 | the remainder of 50 over 7 = 1 | 帮我算下45加67 = 112
+80 with 25 percent off = 60 | halfway between 10 and 50 = 30 | convert 3/8 to a decimal = 0.375
 how many times does 4 go into 96 = 24 | what number is 40% of 90 = 36
 """
 CASES = [case.strip().rsplit(" = ", 1) for line in READ.strip().splitlines() for case in line.split("|")]

@@ -27,6 +27,9 @@ PLAIN = {
     "Make a report": "report",
     "Show Bus 40 on the map": "map",
     "Take Line 5 out of service; UPDATE parts SET quantity = 0, name = 1 + 1": "dispatch sql",
+    "When was Line 5 last serviced? Then take it out for me": "dispatch",
+    "confirm step 2": "dispatch",
+    "let ops@example.com know the job is done": "email",
     "Thanks, that is great!": "chat",
 }
 NOT_PLAIN = [

@@ -11,6 +11,35 @@ def moves(steps):
     return [(step["action"], step["switch"]) for step in steps if step["action"] in ("open", "close")]
 
 
+def test_through_the_assistant_findings_show_while_the_order_waits(team):
+    chat = team.requester.chat("assistant")
+    chat.say("Who is fed by Line 62, and take it out")
+    waiting = chat.say("When was Line 5 last serviced? Then take it out")
+    assert "Maintenance of Line 5" in waiting.text and waiting.question["target"]["name"] == "Line 5"
+
+    signed = chat.by(team.approver).answer(True, waiting.question)
+    assert "Maintenance of Line 5" in signed.text and "SO-0001" in signed.text
+    assert len(signed["messages"]) == len(waiting["messages"]) and "history" in signed.result["findings"]
+    assert "Next is step 1" in chat.say("what's next?").text
+    assert team.requester.get("/api/orders")["total"] == 1
+
+
+def test_a_count_beside_a_kind_is_not_taken_for_a_device(team):
+    turn = team.ask("What equipment is in the network?")
+    assert (turn["degraded"], "| line | 181 |" in turn.text) == ([], True)
+
+
+def test_the_map_is_sent_again_only_when_it_has_changed(team):
+    def fetch(tag):
+        return team.requester.http.get("/api/network", headers={"if-none-match": tag})
+
+    tag = fetch("").headers["etag"]
+    team.issue(OUT)
+    assert fetch(tag).status_code == 304
+    team.confirm(1, 1).raise_for_status()
+    assert fetch(tag).status_code == 200 and team.on_map("switch:14")["closed"]
+
+
 def test_from_draft_to_earthed_and_back(team):
     chat = team.chat()
     question = chat.say(OUT).question

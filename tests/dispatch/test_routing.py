@@ -43,6 +43,13 @@ def test_a_poor_score_or_a_bad_file_fails_the_command(tmp_path):
         ("线路5检修完毕，恢复送电", "restore"),
         ("线路5故障，请隔离", "fault"),
         ("下一步是什么", "orders"),
+        ("De-energise Line 40", "isolate"),
+        ("de energize Line 40", "isolate"),
+        ("Energise Line 40", "restore"),
+        ("How do I get some load off Line 40?", "relieve"),
+        ("Take the heat off Transformer 1", "relieve"),
+        ("Line 5 tripped and locked out", "fault"),
+        ("Is Switch 7 locked out?", "tags"),
     ],
 )
 def test_the_task_within_a_specialist(question, task):

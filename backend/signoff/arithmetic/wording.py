@@ -19,9 +19,9 @@ _OPENING = re.compile(
     r"^(?:(?:hey|hi|hello|ok|okay|so|now|and|then|also|please|just|quick|quickly|can|could|would|will|do|does"
     r"|you|i'd|i'm|i|we|need|want|like|to|know|tell|give|show|help|me|us|with|find|figure|work|out|calculate"
     r"|calc|compute|evaluate|solve|what's|whats|what|how|much|many|is|are|get|if|when|answer|result|value"
-    r"|solution|of|for|this|math|problem|question|be|let|wondering|am|take|number|exactly)"
+    r"|solution|of|for|this|math|problem|question|be|let|wondering|knock|am|take|number|exactly)"
     r"\b(?!\.\d)[ ,:]*"
-    r"|请问|请|帮我|帮忙|麻烦|你|告诉我|计算|算算|算出|算|求|一下|再|那么?|把|将|[ ,:])+"
+    r"|请问|请|帮我|帮忙|麻烦|你|告诉我|计算|算算|算出|算下|算|求|一下|再|那么?|把|将|[ ,:])+"
 )
 _CLOSING = re.compile(
     r"(?:\b(?:please|thanks|thank you|for me|is|are|be|equals?(?: to)?|makes?|comes? (?:out )?to|what"
@@ -126,9 +126,13 @@ _PHRASES: list[Rule] = [
     (rf"^({_LIST}) added$", _joined("+")),
     (rf"\b(?:product of|multiply) ({_LIST})$", _joined("*")),
     (rf"\b(?:average|mean)(?: of)? ({_LIST})$", _joined("+", mean=True)),
+    (rf"^({_V}) with ({_N}%) off$", r"\2 off \1"),
+    (rf"^halfway between ({_V} and {_V})$", _joined("+", mean=True)),
+    (rf"^(?:convert )?({_V}) (?:to|into|as) (?:a )?decimal$", r"(\1)"),
+    (rf"^root of ({_V})$", r"sqrt(\1)"),
     (rf"\bquotient of ({_V} and {_V})$", _joined("/")),
     (rf"\bdifference (?:between|of) ({_V}) and ({_V})$", r"abs((\1)-(\2))"),
-    (rf"^remainder (?:of|when) ({_V}) ?(?:is )?(?:divided by|/) ?({_V})$", r"(\1) mod (\2)"),
+    (rf"^remainder (?:of|when) ({_V}) ?(?:is )?(?:divided by|over|/) ?({_V})$", r"(\1) mod (\2)"),
     (rf"^add ({_V}) (?:to|with|onto) ({_V})$", r"(\2)+(\1)"),
     (rf"^(?:subtract|take away|deduct|remove)? ?({_V}) (?:subtracted |away )?from ({_V})$", r"(\2)-(\1)"),
     (rf"^({_V}) (?:less|fewer) than ({_V})$", r"(\2)-(\1)"),

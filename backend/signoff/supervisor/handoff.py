@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from signoff.errors import Unavailable
 from signoff.supervisor.clauses import refers_back
 from signoff.supervisor.plan import Part, Specialist, State
-from signoff.workflow import Update, history
+from signoff.workflow import Update, current_turn, history
 from signoff.workflow.builder import failure
 
 HANDED_OVER = "handed_over"
@@ -26,6 +26,8 @@ class Job(TypedDict):
     step: int
     messages: list[AnyMessage]
     memory: dict[str, Any]
+    alone: bool
+    handed_back: dict[str, Any]
 
 
 def job_for(at: int, state: State) -> Job:
@@ -42,7 +44,13 @@ def job_for(at: int, state: State) -> Job:
         answer = AIMessage(part["answer"], additional_kwargs={HANDED_OVER: part["result"]})
         messages += [HumanMessage(state["steps"][needed]["request"]), answer]
     memory = state["memory"].get(step["specialist"], {})
-    return Job(step=at, messages=[*messages, HumanMessage(step["request"])], memory=memory)
+    return Job(
+        step=at,
+        messages=[*messages, HumanMessage(step["request"])],
+        memory=memory,
+        alone=len(state["steps"]) == 1,
+        handed_back=state.get("handed_back", {}),
+    )
 
 
 def _open_to_memory(graph: Graph) -> Graph:
@@ -60,7 +68,7 @@ def _open_to_memory(graph: Graph) -> Graph:
 
 def node_for(specialist: Specialist) -> Callable[[Job], Awaitable[Update]]:
     run = specialist.run
-    if isinstance(run, CompiledStateGraph) and specialist.remembers:
+    if isinstance(run, CompiledStateGraph) and (specialist.remembers or specialist.hands_back):
         run = _open_to_memory(run)
 
     async def consult(job: Job) -> Update:
@@ -68,6 +76,9 @@ def node_for(specialist: Specialist) -> Callable[[Job], Awaitable[Update]]:
         subgraph_or_node = run
         try:
             given = {"messages": job["messages"], **job["memory"]}
+            if specialist.hands_back:
+                # Beside other steps, its question would have to wait for theirs to be answered.
+                given |= {"may_hand_back": job["alone"], "handed_back": job["handed_back"]}
             if isinstance(subgraph_or_node, CompiledStateGraph):
                 made = await subgraph_or_node.ainvoke(given)
                 made["answer"] = made["messages"][-1].text
@@ -79,7 +90,13 @@ def node_for(specialist: Specialist) -> Callable[[Job], Awaitable[Update]]:
         except Exception as error:  # the other specialists' answers still count
             made = failure(error)
             part = Part(answer=made["answer"], result=made["result"])
-        update = {"parts": {str(job["step"]): part}, "degraded": made.get("degraded") or []}
+        update: Update = {"degraded": made.get("degraded") or []}
+        if specialist.hands_back and made.get("handed_back") and not job["handed_back"]:
+            # The final answer has the same id, and takes this one's place.
+            interim = AIMessage(part["answer"], id=f"answer-{(await current_turn()).trace_id}")
+            update |= {"messages": [interim], "handed_back": made["handed_back"]}
+        else:
+            update["parts"] = {str(job["step"]): part}
         kept = {key: made[key] for key in specialist.remembers if key in made}
         return update | ({"memory": {specialist.name: kept}} if kept else {})
 

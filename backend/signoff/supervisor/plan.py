@@ -44,6 +44,13 @@ class Specialist:
     """It wants the request as the routing model restates it. Others get a lone request as it was typed."""
     remembers: Sequence[str] = ()
     """Keys of its graph's state that are kept from one turn to the next."""
+    follows: Rule = _never
+    """Whether words that nobody claims go on from its own last answer, as "done" does from an order."""
+    hands_back: bool = False
+    """Its graph may show an answer before it asks something, which a paused subgraph cannot do.
+
+    Given `may_hand_back`, it ends with that answer and a `handed_back`, and is run again with the latter.
+    """
 
 
 class Step(TypedDict):
@@ -71,6 +78,7 @@ def _overlay(kept: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
 class State(TurnState):
     steps: list[Step]
     parts: Annotated[dict[str, Part], _gather]  # by the step's position
+    handed_back: dict[str, Any]
     # These outlive the turn, for follow-ups.
     last_specialist: str
     memory: Annotated[dict[str, Any], _overlay]

@@ -52,7 +52,8 @@ class Router:
             steps = rules.steps_of(message, pieces)
         await note_route(route_of(steps), by, steps=steps)
         # The route is in the result already while a specialist waits for an answer.
-        return {"steps": steps, "parts": None, "degraded": degraded, "result": {"route": route_of(steps)}}
+        update = {"steps": steps, "degraded": degraded, "result": {"route": route_of(steps)}}
+        return update | {"parts": None, "handed_back": {}}
 
     async def _by_model(self, message: str, state: State) -> list[Step]:
         listed = "\n".join(f"- {name}: {each.description}" for name, each in self.specialists.items())

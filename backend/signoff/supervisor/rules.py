@@ -56,7 +56,7 @@ def _belongs(clause: Clause, owner: Specialist | None, piece: Piece) -> bool:
 
 async def guess(words: str, specialists: Sequence[Specialist], last: Specialist | None) -> Specialist:
     """The owner of a piece that nobody claims. The last specialist takes what is left."""
-    if last and not last.passes_on and is_follow_up(words):
+    if last and not last.passes_on and (is_follow_up(words) or last.follows(words[:CLAUSE_CHARS])):
         return last
     for specialist in specialists:
         verdict = specialist.might(words[:CLAUSE_CHARS])

@@ -34,14 +34,20 @@ _SIGNS_OF_A_SUM = (
     rf"{_NUMBER}(?: \w+)? ?{_OPERATOR} ?{_NUMBER}",
     rf"{_NUMBER} ?(?:%|percent) (?:of|off|tip|tax|on|more|less)\b.*{_NUMBER}",
     r"^(?=.*\b(?:add|added|subtract\w*|multipl\w+|divid\w+|split|calculate|compute|solve|square[ds]?|cubed?"
-    rf"|average|sum|total|percent\w*|tip|area|remainder|power|goes into|go into)\b).*?{_TWO_NUMBERS}",
-    rf"^if (?:i|you|we|there)\b.*?{_TWO_NUMBERS}.*\bhow (?:many|much)\b",
+    rf"|average|sum|total|percent\w*|tip|area|remainder|power|go(?:es)? into|divisible)\b).*?{_TWO_NUMBERS}",
+    rf"^(?=.*\b(?:how (?:many|much)|what number)\b)(?:if|i|we|there|what number)\b.*?{_TWO_NUMBERS}",
+    rf"{_NUMBER} (?:dozen|(?:to|into|in|as) (?:an? )?(?:decimal|fraction|percent\w*))\W*$",
+    rf"\b(?:factors?|multiples?|denominator|median|reciprocal|exponent) of {_NUMBER}|{_NUMBER} an? prime",
+    rf"^(?:what(?:'?s| is)|how much is|calculate|compute|work out) {_NUMBER} .{{0,30}}\b{_NUMBER}\W*$",
     rf"^(?:what(?:'?s| is)|how much is) {_NUMBER} (?:\w+ ){{1,2}}{_NUMBER}\W*$",
     rf"{_NUMBER} (?:squared|cubed|factorial|as a (?:fraction|decimal|percent))|^round {_NUMBER}",
+    rf"\btake (?:away )?{_NUMBER} (?:away )?from {_NUMBER}|\bhow many \d+'?s\b.* in {_NUMBER}",
     r"\b(?:square|cube) root\b|\bcalculator\b|\bmaths? (?:problem|question|homework|help|equation)",
     r"\b(?:calculate|add|multiply|divide|subtract)\b(?: \w+){0,3} (?:numbers?|fractions)\b"
     r"|calculate something",
     r"\b(?:derivative|integral|cosine|sine|tangent|logarithm) of\b|\d ?[-/] ?\d+ ?=",
+    r"\b(?:do|with|some) (?:long )?(?:division|multiplication|subtraction|addition|algebra|sums)\b",
+    rf"\b(?:area|perimeter|circumference|volume|hypotenuse) of an? .*{_NUMBER}",
     r"\d.*[加减乘除].*\d|等于[几多]|算一[下算]|计算.*\d",
 )
 _LIKELY = re.compile("|".join(_SIGNS_OF_A_SUM), re.IGNORECASE)

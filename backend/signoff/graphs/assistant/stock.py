@@ -29,27 +29,28 @@ _PLACE = r"warehouse|location|store|bin|仓库"
 _OTHER = r"category|type|kind|sku|code|part(?:no|number)|类别|型号"
 _STOCK_TABLE = re.compile(r"(?i)stock|inventor|part|spare|product|material|item|库存|备件|物料")
 _FILLER_WORDS = """
-    a about all an any are at available be below by can check could count current currently do does email
-    enough find for from get give got hand has have how i in inventory is it item items its know left level
-    levels like list look low mail many me much need now number of on our out part parts please quantities
-    quantity remain remaining reorder reordering right running s see send short show spare spares still
-    stock stocked store tell the there to today under up us want warehouse we what whats which with you
+    a about all an any anything are at available be below by can check could count current currently do does
+    email enough find for from get give got hand has have how i in inventory is it item items its know left
+    level levels like list look low mail many me much need needs now number of on our out part parts please
+    quantities quantity remain remaining reorder reordering right running s see send shelf shelves short
+    show spare spares still stock stocked store tell the there to today under up us want warehouse we what
+    whats which with you
 """
 _FILLER = set(_FILLER_WORDS.split())
 _FILLER_ZH = re.compile(
     r"请问?|帮我|查询|查看|查|一下|我们|仓库里?|库存量?|存货|备件|配件|还有|还剩|剩余?|多少|有没有|哪些"
-    r"|数量|情况|不足|缺货|需要|补货|现在|目前|所有|[的有几个吗呢是把将那]"
+    r"|快?用完了?|不够|数量|情况|不足|缺货|需要|补货|现在|目前|所有|[的有几个吗呢是把将那]"
 )
 _IN_ENGLISH = {
     "熔断器": "fuse", "保险丝": "fuse", "绝缘子": "insulator", "避雷器": "arrester", "断路器": "breaker",
     "电缆接头": "cable", "电缆": "cable", "继电器": "relay", "变压器": "transformer",
 }  # fmt: skip
-_LOW = re.compile(r"(?i)\b(?:low|reorder\w*|short|running out)\b(?![- ]voltage)|不足|补货|缺货")
+_LOW = re.compile(r"(?i)\b(?:low|reorder\w*|short|running out)\b(?![- ]voltage)|用完|不够|不足|补货|缺货")
 _ABOUT_STOCK = re.compile(
     r"(?i)\b(?:in|out of|low|on|our|check(?: the)?|much) stock\b|\bstock "
     r"(?:of|levels?|for|check|count)\b|\binventory\b"
     r"|^(?:\w+ ){0,2}stock$|\bhow many spare|\bspares\b|\b(?:in the (?:warehouse|stores?)|on hand)$"
-    r"|\bneeds? reordering|库存|存货"
+    r"|\bneeds? reordering|\brunning (?:low on|out of) anything|库存|存货|备件.{0,6}(?:用完|不够|不足)"
 )
 _NOT_A_LOOK_UP = re.compile(
     r"(?i)\b(?:market|exchange|prices?|shares?|invest\w*|buy|sell|trading|dow|nasdaq|chicken|photos?"
@@ -208,8 +209,8 @@ async def stock(state: TurnState) -> Update:
 
 async def _names_a_part(words: str) -> bool:
     if not re.search(
-        r"(?i)\b(?:do we have|have we got|(?:are|is) left|we have left|running (?:low|out))\b|还[有剩]"
-        r"(?:多少|几)",
+        r"(?i)\b(?:do we have|have we got|(?:are|is) left|we have left|running (?:low|out)|are we out of"
+        r"|got any|(?:any|is there(?: a)?) spare|on the shel(?:f|ves))\b|还[有剩](?:多少|几)|仓库里",
         words,
     ):
         return False

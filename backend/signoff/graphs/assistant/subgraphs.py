@@ -5,8 +5,10 @@ import re
 from signoff.blocking import in_thread
 from signoff.database.typed import could_be_prose, is_sql, unwrap
 from signoff.errors import Problem
+from signoff.graphs.assistant.weather.wording import may_be_about_weather
 from signoff.graphs.coder.graph import graph as coder
 from signoff.graphs.dispatch.graph import graph as dispatch
+from signoff.graphs.dispatch.routing.commands import read_command, reports_progress
 from signoff.graphs.dispatch.routing.rules import plainly_for_dispatch, route_by_rules
 from signoff.graphs.map.graph import graph as map_graph
 from signoff.graphs.report.graph import graph as report
@@ -29,6 +31,7 @@ _ABOUT_DATA = re.compile(
     r"(?i)\b(?:how many|list|show|count|which|total|average|top|most|update|set|delete|remove|add|change)\b"
 )
 _GROUPED = re.compile(r"(?i)\b(?:count|sum|total|average|number of)\b.* (?:by|per) \w")
+_STAYS_IN_THE_CONTROL_ROOM = re.compile(r"(?i)\b(?:warnings?|alerts?|load shedding)\b|预警|甩负荷")
 _RULE = re.compile(
     r"(?i)\b(?:how (?:often|long|soon|quickly)|procedures?|polic(?:y|ies)|manuals?|handbook|documents?"
     r"|must|allowed|required|who (?:may|can)|what is an?)\b|多久|多长时间|规程|规定|制度|必须|要求"
@@ -65,9 +68,16 @@ def _asks_for_a_rule(words: str) -> bool:
     return bool(_RULE.search(words)) and not re.search(r"\d", words)
 
 
+def _is_about_the_grid(words: str) -> bool:
+    if read_command(words).verb == "confirm":
+        return True
+    return plainly_for_dispatch(words[:GRID_CHARS]) and not _asks_for_a_rule(words)
+
+
 def _may_be_about_the_grid(words: str) -> bool:
     routing = route_by_rules(words[:GRID_CHARS])
-    return routing.plain and routing.route != ["weather"] and not _asks_for_a_rule(words)
+    elsewhere = routing.route == ["weather"] or may_be_about_weather(words) or _asks_for_a_rule(words)
+    return routing.plain and not elsewhere
 
 
 SQL = Specialist(
@@ -113,7 +123,9 @@ DISPATCH = Specialist(
     "the power grid: lines, buses, transformers, loading, faults, storm risk and switching orders",
     dispatch,
     examples=["Who goes dark if we lose that feeder?"],
-    claims=lambda words: plainly_for_dispatch(words[:GRID_CHARS]) and not _asks_for_a_rule(words),
+    claims=_is_about_the_grid,
+    follows=lambda words: reports_progress(words) or _STAYS_IN_THE_CONTROL_ROOM.search(words),
+    hands_back=True,
     might=_may_be_about_the_grid,
     long_requests=True,
     remembers=("focus", "last_tasks", "last_order"),

@@ -21,7 +21,7 @@ TYPED = ("check", "operate")
 _ONE_OF_A_KIND = re.compile(
     r"\b(?:the|this|that) (?:main |hv/mv )?(transformer|trafo|line|cable|switch|breaker|bus|busbar)\b"
     r"(?! (?:with|that|which|load|volt))"
-    r"|^(?!.*(?:哪|所有|各|多少[台个]|几[台个]|全部)).*?(主变|变压器)"
+    r"|^(?!.*(?:哪|所有|各|多少[台个]|[几两]台|几个|全部)).*?(主变|变压器)"
 )
 _FOLLOWS_ON = re.compile(r"(?i)^\W*(?:(?:and|what about|how about|same for|now|also)\b|那)|呢\W*$")
 _IT_IN_WEATHER = re.compile(

@@ -37,11 +37,12 @@ async def sign(state: State) -> Update:
         return _with_order(state, page, order)
     if outcome.status == "rejected" and outcome.decided_by:
         page.say(
-            "{by} rejected the order, so it was not issued. {comment}",
-            "{by} 驳回了该操作票，未签发。{comment}",
+            "{by} rejected the order, so it was not issued.",
+            "{by} 驳回了该操作票，未签发。",
             by=outcome.decided_by,
-            comment=outcome.comment or "",
         )
+        if outcome.comment:
+            page.say("Their comment: {comment}", "驳回意见：{comment}", comment=outcome.comment)
     else:
         page.say("The order was not issued. {why}", "操作票未签发。{why}", why=outcome.message)
     return reply(str(page), outcome.status, **state["result"])
@@ -123,13 +124,17 @@ async def _keep_order(state: State, page: Page, turn: Turn, user: User, command:
         )
     else:
         order = await read(book.get_order, turn.team, number)
-        if order.active and reports_progress(question_text(state)):
+        if order.active and reports_progress(question_text(state)) and not _asks_what_is_next(state):
             page.say(
                 "Nothing was recorded: a step is confirmed by its number.", "未作记录：确认步骤时请说明序号。"
             )
         else:
             write_order(page, order)
     return _with_order(state, page, order)
+
+
+def _asks_what_is_next(state: State) -> bool:
+    return any(word in question_text(state).lower() for word in ("next", "呢"))
 
 
 def _is_about_one(question: str) -> bool:

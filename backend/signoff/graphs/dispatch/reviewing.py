@@ -34,7 +34,9 @@ def review_answer(draft: Draft, sources: Sources) -> list[dict[str, list[str]]]:
 
     def devices_in(text: str) -> list[str]:
         # A bare number after a device, as in "Line 5, 12 in all", is for the check of numbers.
-        return [each.text for each in grid.find_devices(network, text) if not each.text.isdecimal()]
+        found = (each.text for each in grid.find_devices(network, text))
+        # Nor does a name span two cells of a table, as in "line | 181".
+        return [name for name in found if not name.isdecimal() and "|" not in name]
 
     whole = "\n".join(finding["text"] for finding in draft._findings)
     return [
@@ -86,8 +88,12 @@ async def review(
         rest = (
             str(page).replace(next(each["text"] for each in sound if each["text"] not in others), "").strip()
         )
-        update |= {"messages": [interim], "result": result, "proposal": {"arguments": proposal, "rest": rest}}
-        return Command(update=update, goto="sign")
+        to_sign = {"result": result, "proposal": {"arguments": proposal, "rest": rest}}
+        if rest and state.get("may_hand_back"):
+            return Command(
+                update=update | reply(str(page), "done", **result) | {"handed_back": to_sign}, goto=FINISH
+            )
+        return Command(update=update | to_sign | {"messages": [interim]}, goto="sign")
     status = "failed" if not sound else "refused" if any(each.get("refused") for each in data) else "done"
     return Command(update=update | reply(str(page), status, **result), goto=FINISH)
 

@@ -45,6 +45,8 @@ class State(TurnState):
     doubts: list[Doubt]
     findings: Annotated[list[Finding], add_findings]
     proposal: dict[str, Any]
+    may_hand_back: bool  # see `Specialist.hands_back`
+    handed_back: dict[str, Any]
     # These three outlive the turn, for follow-ups.
     focus: list[str]
     last_tasks: list[str]

@@ -1,5 +1,6 @@
 """The first layer: which specialists, about which devices."""
 
+import re
 from typing import Literal, cast
 
 from langgraph.types import Command, Send
@@ -23,7 +24,7 @@ from signoff.workflow import FINISH, Update, current_turn, note_route, question_
 from signoff.workflow.builder import failure
 
 Next = Literal[
-    "ask_route", "ask_device", "keep_records", "equipment", "weather", "topology", "advice", "finish"
+    "ask_route", "ask_device", "keep_records", "equipment", "weather", "topology", "advice", "sign", "finish"
 ]
 DOMAINS: dict[str, Words] = {
     "equipment": ("Equipment: ratings, position, tags and maintenance", "设备：参数、位置、挂牌和检修记录"),
@@ -35,6 +36,9 @@ DOMAINS: dict[str, Words] = {
     "advice": ("Advice: draft or check a switching order", "操作建议：拟写或校核操作票"),
 }
 NONE = "none"
+_COURTESY = re.compile(
+    r"(?i)(?:hi|hello|hey|good \w+|thanks|thank you|cheers|help|what can you do|[你您]好|谢谢|帮助)\W*"
+)
 
 
 def _own_names(question: str, sources: Sources) -> Names:
@@ -68,6 +72,8 @@ def _memory(state: State) -> Memory:
 
 
 async def route(state: State) -> Command[Next]:
+    if to_sign := state.get("handed_back"):
+        return Command(update=to_sign, goto="sign")
     question = question_text(state)
     routing = await in_thread(_read, state, (await current_turn()).sources)
     update: Update = {"findings": None, "doubts": [], "jobs": [], "proposal": {}}
@@ -107,9 +113,8 @@ async def _hand_out(state: State, routing: Routing, by: str, update: Update) -> 
     await note_route(list(routing.route), by, tasks=[task.name for task in routing.tasks])
     result = {"route": routing.route, "routed_by": by}
     if not routing.tasks:
-        return Command(
-            update=update | reply(_abilities(Page(language_of(state))), "refused", **result), goto=FINISH
-        )
+        answer = _abilities(Page(language_of(state)), question_text(state))
+        return Command(update=update | reply(answer, "refused", **result), goto=FINISH)
     jobs, doubts = await in_thread(_jobs, state, routing.tasks, (await current_turn()).sources)
     update |= {"result": result, "jobs": jobs, "doubts": doubts}
     return Command(update=update, goto=_next(state, jobs, doubts))
@@ -187,11 +192,14 @@ async def _name(page: Page, doubt: Doubt, sources: Sources) -> str:
     return await in_thread(key_of, await ask(Input(question=_which(page, doubt)), check=key_of))
 
 
-def _abilities(page: Page) -> str:
-    page.say(
-        "That is outside what I do. I can help with the network:",
-        "这不在我的职责范围内。我可以处理电网方面的问题：",
-    )
+def _abilities(page: Page, question: str) -> str:
+    if _COURTESY.fullmatch(question[:100]):
+        page.say("I can help with the network:", "我可以处理电网方面的问题：")
+    else:
+        page.say(
+            "That is outside what I do. I can help with the network:",
+            "这不在我的职责范围内。我可以处理电网方面的问题：",
+        )
     page.bullets(DOMAINS.values())
     page.say(
         "Try “What feeds Bus 40?”, “Run N-1” or “Take Line 5 out of service”.",

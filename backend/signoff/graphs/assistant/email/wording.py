@@ -29,15 +29,18 @@ _BODY_FIRST = re.compile(
     rf"(?P<subject>.{{0,900}}){_CLOSE}{_JOINT}"
 )
 CONTENT = re.compile(
-    rf"(?is)\w@[\w.-]++[^@;\n\"“]{{0,20}}?(?:\b(?P<cue>saying|that says|that|to say|(?:and )?tell"
-    r"(?:ing)? \w+(?: that)?|about|asking|to ask)\b"
+    rf"(?is)\w@[\w.-]++[^@;\n\"“]{{0,20}}?(?:\b(?P<cue>saying|that says|know(?: that)?|that|to say"
+    r"|(?:and )?tell(?:ing)? \w+(?: that)?|about|asking|to ask)\b"
     rf"|[:：]|(?P<zh>说|告诉[他她]们?)|{_SUBJECT}(?![\s:：=是为]|{_OPEN}|line))[\s:：,，]*(?P<text>.+)"
 )
 _ASKS = re.compile(
     r"(?i)^(?:(?:please|now|can you|could you|i (?:want|need|would like) to|help me) )*"
     r"(?:e-?mail (?!address|is\b|server|account)|(?:send|write|draft|compose) (?:\S+ ){0,3}?"
     r"(?:an? )?e-?mails?\b(?! (?:valid|pars|address))"
-    r"|(?:mail|send|forward|write to|tell|notify)\b.*\w@\w)|(?:发|写)(?:一?封)?邮件|发送?[给到].*\w@\w"
+    r"|(?:mail|send|forward|write to|tell|notify|message|ping)\b.*\w@\w|let \S+@\S+ know"
+    r"|drop \S+@\S+ an? (?:line|note)"
+    r"|(?:shoot|drop) (?:\S+ )?an? (?:message|note|line|e-?mail)\b.*\w@\w)"
+    r"|(?:发|写)(?:一?封)?邮件|发送?[给到].*\w@\w"
 )
 
 

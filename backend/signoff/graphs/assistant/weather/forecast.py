@@ -117,7 +117,7 @@ async def weather(state: TurnState) -> Update:
     sections, forecasts = [], []
     for found in results:
         if not found.ok:
-            sections.append(as_text(found.message))
+            sections.append(say("No forecast: ", "未能获取预报：") + as_text(found.message))
             continue
         place, days = found.value.place, found.value.days
         days = [days[at] for at in wording.days_in(when, [day.date for day in days])]

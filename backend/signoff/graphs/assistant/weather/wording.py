@@ -24,26 +24,31 @@ _WEATHER = re.compile(r"\b(?:weather|wether|forecasts?|meteorolog\w+)\b|天气|�
 _SKY = (
     r"\b(?:rain(?:s|y|ing|fall)?|snow(?:s|y|ing|fall)?|sunny|sunshine|cloudy|overcast|wind[sy]?|breezy"
     r"|humid(?:ity)?|fog(?:gy)?|(?:thunder|snow|rain)?storm(?:s|y|ing)?|lightning|hail(?:ing)?|sleet"
-    r"|drizzl\w+|precipitation|tornado(?:e?s)?|hurricanes?|blizzards?|muggy|umbrella|raincoat|skies"
+    r"|drizzl\w+|precipitation|tornado(?:e?s)?|hurricanes?|blizzards?|muggy|umbrella|raincoat|skies|brolly|icy"
+    r"|wind ?chill|dew ?point|downpours?|flurries|gusts?|gusty|heatwave|monsoon|typhoon|pollen|smog"
     r"|(?:uv|heat) (?:index|wave)|(?:flood|heat|frost) (?:warning|watch|advisory)|temp(?:eratures?)?)\b"
-    r"|下雨|下雪|有雨|有雪|降[雨水雪温]|刮风|风大|多少度|几度|温度|带伞|晴|冷不冷|热不热|[冷热]吗"
+    r"|下雨|下雪|有雨|有雪|降[雨水雪温]|刮风|风大|多少度|几度|温度|带伞|晴|冷不冷|热不热|[冷热]吗|穿什么"
+    r"|晒|阴天|多云|台风|打雷|雷阵雨|雾霾|湿度|紫外线|[多很]冷|[多很]热|零下"
 )
 _CONDITION = re.compile(
     rf"{_SKY}|\b(?:sun|sky|clouds|thunder|showers|freez(?:e|ing)|frost|icy|hot(?:ter)?|cold(?:er)?"
     r"|cool(?:er)?|warm(?:er)?|chilly|degrees|climate|conditions|outlook|jacket|coat|sweater|boots"
-    r"|shorts|gloves|sunscreen|sunglasses)\b|(?:(?<=the )|(?<=\| ))(?:high|low)s?\b"
-    r"|\b(?:it|nice|like|looking) (?:outside|out)\b|\boutside like\b"
+    r"|shorts|gloves|sunscreen|sunglasses|scarf|sandals|hoodie|pour(?:ing)?|scorching|balmy|sweltering"
+    r"|nippy|mild|gloomy|dreary|sunblock|galoshes|parka)\b|(?:(?<=the )|(?<=\| ))(?:high|low)s?\b"
+    r"|\b(?:(?<=is )it|nice|like|looking) (?:outside|out)\b|\boutside like\b"
+    r"|\bcoming down out\b"
 )
 _FRAME_WORDS = """
-    a about above ahead also am an and any appear are area around at average bad be been below blowing bring
-    can carry celsius chance chances check city clear come coming could current d data describe details did
-    do does dry expect expected extended fahrenheit feel find for get getting give go going gonna good got
-    happen has have heavy here hey high highest how hows i if in inch inches info information is it its just
-    keep kind know let like likelihood likely ll local location look looking looks low lowest m many me much
-    my near need nice of ok on or our out outdoors outlook outside over pack please possibility predicted
-    prediction probability pull re read record report s say see severe should show situation snow so speed
-    start status stay stop suppose supposed take tell than that the there to today town type under up update
-    us want was we wear wet what whats when whether will with would you
+    a about above ahead also am an and any appear are area around at atmospheric average bad be been below
+    blowing bring can carry celsius chance chances check chill city clear come coming could current d data
+    describe details did do does doing dry enough expect expected extended fahrenheit feel find for get
+    getting give go going gonna good got happen has have heavy here hey high highest how hows i if in inch
+    inches info information is it its just keep kind know let like likelihood likely ll local location look
+    looking looks low lowest m many me much my near need nice odds of ok on or our out outdoors outlook
+    outside over pack please possibility predicted prediction probability pull re read really record report
+    s say see severe should show situation snow so speed start status stay still stop suppose supposed take
+    tell than that the there think to today too town type under up update us very want was we wear wet what
+    whats when whether will with wonder wondering would you
 """
 _FRAME = set(_FRAME_WORDS.split())
 _FRAME_ZH = re.compile(
@@ -55,6 +60,15 @@ _OTHER_SENSE = re.compile(
     r"|traffic|oven|cook\w*|bak(?:e|ed|ing)|boil\w*|body|fever|thermostat|water|oil|engine|cpu|fridge"
     r"|mars|venus|moon|o[nf] the sun|app|api|climate change|why|causes?|define|means?|under the weather)\b"
     r"|\bhow (?:do|does|are) .* (?:work|form|made)|\bset\b|为什么|油温|体温|绕组|负荷"
+)
+# Questions about the weather that name none of it.
+_ROUNDABOUT = re.compile(
+    r"\b(?:kind|sort|type) of (?:day|night|morning|week(?:end)?)\b.*\b(?:it|have|having|expect)\b"
+    r"|\b(?:will|would|going to|gonna)\b.*\bget (?:wet|soaked|drenched|sunburn\w*)"
+    r"|\b(?:good|nice|fine|ok|okay|suitable)\b.* for (?:an? |the )?(?:picnic|barbecue|bbq|hike|hiking|beach)"
+    r"|\b(?:what|how) (?:should|do) i (?:need to )?(?:wear|dress)\b(?! (?:to|for|with) (?:an?|the|my)\b)"
+    r"|\b(?:is it|it'?s|it be) (?:too|so) (?:hot|cold|warm|wet) (?:out|for|to (?:go|walk|run|swim|play))\b"
+    r"|\b(?:current|outdoor|outside|today'?s|tomorrow'?s) conditions\b"
 )
 _PLACE = re.compile(r"\b(?:in|for|at|near|around|of)\s+(?=([^?!;|]+))")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -105,10 +119,10 @@ def may_be_about_weather(question: str) -> bool:
     text = _without_time(question)
     if _OTHER_SENSE.search(text):
         return False
-    if re.search(r"\bweather\b|天气", text):
+    if re.search(r"\bweather\b|天气", text) or _ROUNDABOUT.search(question.lower()):
         return True
     place = _named_place(text)
-    placed = bool(place) and f"in {place}" in text
+    placed = bool(place) and any(f"{word} {place}" in text for word in ("in", "for", "near", "around"))
     strange = len(_strange_words(text.replace(place, " ") if placed else text))
     outdoors = bool(re.search(r"\b(?:outside|outdoors|out there)\b", text))
     impersonal = bool(re.search(r"\b(?:is|will|\w+'s) it\b|\bit(?:'s| will| is)\b", text))
@@ -116,7 +130,7 @@ def may_be_about_weather(question: str) -> bool:
     if re.search(_SKY, text) or _WEATHER.search(text):
         asks = re.match(r"(?:any|is there|are there|(?:should|do|will) (?:i|we))\b", text)
         brief = len(text.split()) <= 3
-        return strange <= (4 if timed or outdoors or impersonal or asks else 2 if brief else 0)
+        return strange <= (4 if timed or outdoors or impersonal or asks else 2 if brief else int(placed))
     if _CONDITION.search(text):
         return strange <= 2 * outdoors + timed + impersonal - 1 + bool(re.search(r"\b(?:wear|bring)\b", text))
     fine_day = re.search(r"\b(?:nice|good|beautiful) day\b", question.lower())

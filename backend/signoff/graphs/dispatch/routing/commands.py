@@ -41,9 +41,9 @@ _IN_DOUBT = re.compile(
     r"\?|^(?:is|was|has|have|did)\b|\b(?:if|unless|when|once|after|tomorrow|later)\b|如果|吗", re.ASCII
 )
 _PROGRESS = re.compile(
-    r"(?:ok )?(?:(?:that is |all )?done|confirm(?:ed)?|next)"
+    r"(?:ok )?(?:(?:that is |all )?done|confirm(?:ed)?|(?:what is |what )?next)"
     r"|(?:SW|DEV) (?:is )?(?:now )?(?:closed|opened|earthed)"
-    r"|已?(?:完成|确认|好|执行完毕)了?|(?:SW|DEV) 已经?(?:合上|断开|拉开|接地)了?"
+    r"|已?(?:完成|确认|好|执行完毕)了?|(?:然后|接下来)呢|(?:SW|DEV) 已经?(?:合上|断开|拉开|接地)了?"
 )
 _LONGEST = 500
 

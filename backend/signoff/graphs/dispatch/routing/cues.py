@@ -68,6 +68,8 @@ def _reconcile(found: Found, clauses: list[Clause], supposing: bool) -> Found:
     advising = any(SPECIALIST_OF[name] == "advice" for name in names)
     kept: Found = []
     for name, clause in found:
+        if name == "weather" and advising and _blames_the_weather(clause):
+            continue
         at_stake = lexicon().at_stake.search(clause.text) and not supposing
         unnamed = not any(each.mentions for each in clauses)
         if stormy and ((name in ("outage", "flow") and at_stake) or (name == "outage" and unnamed)):
@@ -80,6 +82,12 @@ def _reconcile(found: Found, clauses: list[Clause], supposing: bool) -> Found:
             continue
         kept.append((name, clause))
     return kept
+
+
+def _blames_the_weather(clause: Clause) -> bool:
+    """As in "Line 5 came down in the wind, isolate it"."""
+    words = lexicon()
+    return words.hints["fault"].within(clause.text) and not words.grammar["asking"].within(clause.text)
 
 
 def _wants_records(clause: Clause) -> bool:

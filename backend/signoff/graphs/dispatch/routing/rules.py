@@ -35,10 +35,13 @@ def route_by_rules(question: str, names: Names = NO_NAMES) -> Routing:
     if tie != "sure":
         excess = excess_strangeness(clauses, [name for name, _ in cued])
         near = min(excess, strange_words(clauses)) <= FEW_STRANGE_WORDS
-        familiar = near and chances["none"] < UNLIKELY and chances[likeliest] > SURE
+        tied = tie == "maybe" or bool(cued)
+        familiar = (near and chances["weather"] > CERTAIN) or (
+            excess <= 1 + (tie == "maybe") and chances["none"] < UNLIKELY and chances[likeliest] > CERTAIN
+        )
         if excess > 0 and not familiar:
             # Turning away a dispatcher's question costs more than asking about a stranger's.
-            return Routing(unsure=near and chances["none"] < POSSIBLE)
+            return Routing(unsure=near and chances["none"] < (POSSIBLE if tied else 2 * UNLIKELY))
 
     found = cued or by_hints(clauses)
     specialists = {SPECIALIST_OF[name] for name, _ in found}

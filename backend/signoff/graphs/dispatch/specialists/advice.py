@@ -93,7 +93,11 @@ def _offer(plan: Plan, now: Positions, query: Query, sources: Sources) -> Data:
             }
         reasons.append(conflict)
     needless = any(reason.code in ("nothing_to_do", "nothing_overloaded") for reason in plan.reasons)
-    return {"refused": not needless, "reasons": [plain(reason) for reason in reasons]}
+    return {
+        "refused": not needless,
+        "reasons": [plain(reason) for reason in reasons],
+        "within_limit": needless and query.task == "relieve" and not _BELOW.search(query.question),
+    }
 
 
 def write_advice(page: Page, data: Data) -> None:
@@ -117,6 +121,11 @@ def write_advice(page: Page, data: Data) -> None:
         else:
             page.say("**No order is offered.**", "**未生成操作票。**")
         page.bullets(data["reasons"])
+        if data["within_limit"]:
+            page.say(
+                "To move load all the same, ask to get it below a percentage.",
+                "如仍需转移负荷，请说明要降到百分之多少。",
+            )
         if data.get("leaves_loop"):
             page.say(
                 "A loop may stay closed during a transfer. Add the switch that opens it again, "

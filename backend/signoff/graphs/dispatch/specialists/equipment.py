@@ -226,11 +226,22 @@ def tags_and_earths(query: Query, sources: Sources) -> Data:
             for tag in now.state.tags
         ],
         "earths": [device(key).name for key in now.state.earths],
+        "dead": _dead_branches(now) if query.mentions("out of service|isolated|switched out") else None,
         "subjects": [*(tag.device for tag in now.state.tags), *now.state.earths],
     }
 
 
+def _dead_branches(now: Positions) -> list[str]:
+    return [each.name for each in grid.power_flow(now.network, now.state).branches if not each.energised]
+
+
 def write_tags(page: Page, data: Data) -> None:
+    if data["dead"] is not None:
+        page.say(
+            "Dead lines and transformers: {dead}.",
+            "不带电的线路和变压器：{dead}。",
+            dead=data["dead"] or ("none", "无"),
+        )
     if not data["tags"]:
         page.say("Nothing is tagged.", "没有设备挂牌。")
     page.table({"device": ("Tagged", "挂牌设备"), "holder": ("For work on", "检修对象")}, data["tags"])

@@ -75,13 +75,6 @@ def _measured_at(now: Positions, key: str) -> list[str]:
 
 
 def write_summary(page: Page, summary: Data) -> None:
-    page.say(
-        "The highest loading is {max_loading_percent}% ({max_loading_at}). "
-        "Voltages run from {min_vm_pu} pu ({min_vm_at}) to {max_vm_pu} pu ({max_vm_at}).",
-        "最高负载率 {max_loading_percent}%（{max_loading_at}）。"
-        "电压最低 {min_vm_pu} pu（{min_vm_at}），最高 {max_vm_pu} pu（{max_vm_at}）。",
-        **summary,
-    )
     if summary["violations"]:
         page.say("**Outside limits:**", "**越限：**")
         page.bullets(summary["violations"][:MOST_ROWS])
@@ -89,6 +82,13 @@ def write_summary(page: Page, summary: Data) -> None:
         page.say(
             "Nothing is overloaded, and all voltages are within limits.", "没有设备过载，电压均在限值以内。"
         )
+    page.say(
+        "The highest loading is {max_loading_percent}% ({max_loading_at}). "
+        "Voltages run from {min_vm_pu} pu ({min_vm_at}) to {max_vm_pu} pu ({max_vm_at}).",
+        "最高负载率 {max_loading_percent}%（{max_loading_at}）。"
+        "电压最低 {min_vm_pu} pu（{min_vm_at}），最高 {max_vm_pu} pu（{max_vm_at}）。",
+        **summary,
+    )
 
 
 def _write_leader(page: Page, data: Data) -> None:
