@@ -9,7 +9,7 @@ HIDDEN = "[hidden]"
 _SHAPES = [
     r"(?<=://)(?P<user>[^\s/:@]{0,128}:)[^\s/]{1,256}(?=@)",
     r"(?P<sql>(?i:\b(?:password|identified by)\s{0,9}=?\s{0,9}'))(?:[^']|''){1,256}(?=')",
-    r"\b(?:sgn_|sk-|tvly-|lsv2_)[\w-]{16,}",
+    r"\b(?:sgn_[\w-]{43}|(?:sk-|tvly-|lsv2_)(?=[\w-]{0,40}?[A-Za-z0-9]{20})[\w-]+)",
     r"(?P<name>(?i:\b(?:api_?key|access_token|password)=|\bBearer (?=[\w.-]{16})))[^\s&\"']+",
 ]
 _SECRET_NAME = re.compile(r"(?i)(^|_)(password|secret|api_?key|token|authorization)$")

@@ -38,11 +38,17 @@ async def begin(_: Any) -> Update:
     return {"result": {}, "degraded": None, "answer": "", "halted": {}, "trace_id": turn.trace_id}
 
 
+def _object(state: Mapping[str, Any], key: str) -> Update:
+    """A state edit can put anything here, and the turn must still end."""
+    value = state.get(key)
+    return value if isinstance(value, dict) else {}
+
+
 async def finish(state: Mapping[str, Any]) -> Update:
     turn = await current_turn()
-    result, degraded = state.get("result") or {}, state.get("degraded") or []
+    result, degraded = _object(state, "result"), state.get("degraded") or []
     last = state["messages"][-1] if state["messages"] else None
-    halted = state.get("halted") or {}
+    halted = _object(state, "halted")
     result = result | halted.get("result", {})
     if answer := "\n\n".join(filter(None, [state.get("answer"), halted.get("answer")])):
         message = AIMessage(answer, id=f"answer-{turn.trace_id}" if not _is_subgraph() else None)
