@@ -1,6 +1,5 @@
 """Connections and locks. Writers take turns, so each transaction sees every earlier one whole."""
 
-import asyncio
 import json
 import sqlite3
 import threading
@@ -17,6 +16,7 @@ from pydantic_core import to_json
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
 from sqlalchemy.exc import ArgumentError, OperationalError
 
+from signoff.blocking import hand_over
 from signoff.errors import Problem, Unavailable
 from signoff.settings import get_settings
 
@@ -26,7 +26,6 @@ T = TypeVar("T")
 LEDGER_FILE = "ledger.sqlite"
 _WRITER_LOCK, _ACTION_LOCK = 0x5160, 0x5161
 
-# Threads of its own, so that slow tools never hold up a decision.
 _writer = ThreadPoolExecutor(1, "ledger-write")
 _readers = ThreadPoolExecutor(4, "ledger-read")
 _writing = threading.Lock()
@@ -136,7 +135,7 @@ async def write(work: Callable[Concatenate[Connection, P], T], /, *args: P.args,
         with transaction() as db:
             return work(db, *args, **kwargs)
 
-    return await asyncio.get_running_loop().run_in_executor(_writer, run)
+    return await hand_over(_writer, run)
 
 
 async def read(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -144,4 +143,4 @@ async def read(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, 
         with reading() as db:
             return work(db, *args, **kwargs)
 
-    return await asyncio.get_running_loop().run_in_executor(_readers, run)
+    return await hand_over(_readers, run)

@@ -2,9 +2,11 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from signoff.database.base import Limits, busy, invalid_sql
@@ -68,24 +70,36 @@ def _explain(error: sqlite3.Error, path: Path, limits: Limits) -> Problem:
     return Problem(f"The database {path} cannot be used: {error}.", code="unavailable")
 
 
-@contextmanager
-def time_limit(connection: sqlite3.Connection, seconds: float) -> Iterator[None]:
-    done = threading.Event()
+_deadlines: dict[sqlite3.Connection, float] = {}
+_watching = threading.Lock()
+
+
+@cache
+def _start_watch() -> None:
+    """One thread serves every time limit: starting one for each took longer than most statements."""
 
     def watch() -> None:
-        wait = seconds
-        # An interrupt between two statements is lost, so repeat it.
-        while not done.wait(wait):
-            connection.interrupt()
-            wait = 0.01
+        while True:
+            time.sleep(0.05)
+            with _watching:
+                # An interrupt between two statements is lost, so it is repeated.
+                for connection, deadline in _deadlines.items():
+                    if deadline <= time.monotonic():
+                        connection.interrupt()
 
-    watcher = threading.Thread(target=watch, daemon=True)
-    watcher.start()
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def time_limit(connection: sqlite3.Connection, seconds: float) -> Iterator[None]:
+    with _watching:
+        _start_watch()
+        _deadlines[connection] = time.monotonic() + seconds
     try:
         yield
     finally:
-        done.set()
-        watcher.join()
+        with _watching:
+            del _deadlines[connection]
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -33,6 +34,8 @@ def adapt() -> None:
     Runs._merge_jsonb = staticmethod(_merged)
     stream.run_in_executor = _encode_in_place
     OTelMetricsReporter.initialize = lambda _: None  # `/metrics` serves ours
+    # By default, a request waits 5 ms for the interpreter at each of its steps while a tool computes.
+    sys.setswitchinterval(0.0003)
 
 
 def settle_heap() -> None:

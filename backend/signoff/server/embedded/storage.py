@@ -14,6 +14,7 @@ from langgraph.checkpoint.base import CheckpointTuple, DeltaChannelHistory
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.sqlite import AsyncSqliteStore
 
+from signoff.blocking import hand_over
 from signoff.settings import get_settings
 
 T = TypeVar("T")
@@ -49,7 +50,7 @@ class Checkpoints(SqliteSaver):
 
     def run(self, work: Callable[..., T], *args: Any, **kwargs: Any) -> "asyncio.Future[T]":
         """Calls take effect in the order made, whenever they are awaited."""
-        return asyncio.get_running_loop().run_in_executor(self._thread, partial(work, *args, **kwargs))
+        return hand_over(self._thread, partial(work, *args, **kwargs))
 
     def sql(self, *statements: tuple[str, Sequence[Any]]) -> "asyncio.Future[list[Any]]":
         """One transaction. Gives the rows of its last statement."""
