@@ -68,23 +68,24 @@ def _long_thread(server: Server) -> Iterator[Figure]:
 
 
 def _clinc(server: Server, sample: Path) -> Iterator[Figure]:
-    """The rules were written against the first half of each class. This is the second."""
+    """The rules have been tuned on these, so this shows regressions and no more."""
     labelled = json.loads(sample.read_bytes())
     for label, right in {"weather": "weather", "calculator": "math", "oos": None}.items():
         questions = [question for question, given in labelled if given == label]
-        unseen = questions[len(questions) // 2 :]
-        results = [server.chat("assistant").say(question).result for question in unseen]
+        results = [server.chat("assistant").say(question).result for question in questions]
         hits = sum(
             result["route"] == [right] if right else not {"weather", "math"} & set(result["route"])
             for result in results
         )
         goal = f"routed to {right}" if right else "kept from weather and math"
         yield Figure(
-            f"CLINC150 {label}, {len(unseen)} unseen, no model: {goal}", 100 * hits / len(unseen), "%"
+            f"CLINC150 {label}, {len(questions)} questions, no model: {goal}",
+            100 * hits / len(questions),
+            "%",
         )
         if right == "math":
             worked = sum("value" in result for result in results)
-            yield Figure("  answered with a number", 100 * worked / len(unseen), "%")
+            yield Figure("  answered with a number", 100 * worked / len(questions), "%")
 
 
 def run(data: Path | None) -> Iterable[Figure]:
