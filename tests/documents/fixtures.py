@@ -1,12 +1,12 @@
 """Small PDF and Word files, and a web server on loopback."""
 
 import io
-import threading
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import docx
+
+from tests.support.web import QuietHandler, listening
 
 SCAN = object()
 
@@ -39,7 +39,7 @@ def website(routes):
     """`routes` maps a path to (status, headers, chunks of the body). Yields the URL and the requests seen."""
     seen = []
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_GET(self):
             self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
             seen.append(self)
@@ -53,12 +53,5 @@ def website(routes):
 
         do_POST = do_GET
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", seen
-        finally:
-            server.shutdown()
+    with listening(Handler) as url:
+        yield url, seen

@@ -1,11 +1,11 @@
 """CAP messages and a local web server for the weather tests."""
 
 import json
-import threading
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.support.web import QuietHandler, listening
 
 SQUARE = "<polygon>48,7 48,8 49,8 49,7 48,7</polygon>"
 
@@ -50,7 +50,7 @@ def serving(pages):
     """Serves `pages`: path to text, JSON, or a function of the query. Yields the URL and its log."""
     seen = []
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_GET(self):
             url = urlsplit(self.path)
             query = dict(parse_qsl(url.query))
@@ -61,12 +61,5 @@ def serving(pages):
             self.end_headers()
             self.wfile.write((page if isinstance(page, str) else json.dumps(page)).encode())
 
-        def log_message(self, *args):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}", seen
-        finally:
-            server.shutdown()
+    with listening(Handler) as url:
+        yield url, seen

@@ -18,11 +18,11 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { useLive } from "../../api/queries";
 import type { Event, Trace } from "../../api/types.gen";
-import { IconButton } from "../../components/Button";
 import { cellText } from "../../components/csv";
 import { Boundary, ErrorBanner, Loading } from "../../components/Feedback";
 import { Fields } from "../../components/Fields";
 import { Page } from "../../components/Page";
+import { Stepper } from "../../components/Pager";
 import { Status } from "../../components/Status";
 import { humanize, useLanguage } from "../../i18n";
 import { formatMilliseconds, formatSpan } from "../../i18n/time";
@@ -133,23 +133,9 @@ function Replay({ events }: { events: Event[] }) {
       <section className="card stack event" aria-label={t.step(at + 1, events.length)}>
         <div className="row">
           <h2>{name(event)}</h2>
-          <div className="pager push">
-            <IconButton
-              small
-              icon={ChevronLeft}
-              label={t.previous}
-              disabled={at === 0}
-              onClick={() => setAt(at - 1)}
-            />
+          <Stepper className="push" at={at} count={events.length} labels={t} onMove={setAt}>
             <span role="status">{t.step(at + 1, events.length)}</span>
-            <IconButton
-              small
-              icon={ChevronRight}
-              label={t.next}
-              disabled={at === events.length - 1}
-              onClick={() => setAt(at + 1)}
-            />
-          </div>
+          </Stepper>
         </div>
         <EventBody key={event.seq} event={event} />
         <p className="muted small verbatim">

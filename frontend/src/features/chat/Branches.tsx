@@ -1,9 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
-import { ChevronLeft, ChevronRight, GitBranch } from "lucide-react";
+import { GitBranch } from "lucide-react";
 import type { Conversation, ConversationState } from "../../api/conversation";
 import { useMe } from "../../api/queries";
-import { Button, IconButton } from "../../components/Button";
+import { Button } from "../../components/Button";
 import { Banner, ErrorBanner } from "../../components/Feedback";
+import { Stepper } from "../../components/Pager";
 import { useText } from "./text";
 
 /** Switches between a thread's branches, and says so when the latest state is not the one on screen. */
@@ -36,24 +37,16 @@ export function Branches({ conversation, state }: { conversation: Conversation; 
         </Banner>
       )}
       {ends.length > 1 && at >= 0 && !running && (
-        <div className="pager branches">
-          <IconButton
-            small
-            icon={ChevronLeft}
-            label={t.previousBranch}
-            disabled={at === 0}
-            onClick={() => view(ends[at - 1])}
-          />
+        <Stepper
+          className="branches"
+          at={at}
+          count={ends.length}
+          labels={{ previous: t.previousBranch, next: t.nextBranch }}
+          onMove={(to) => view(ends[to])}
+        >
           <GitBranch />
           <span>{t.branch(at + 1, ends.length)}</span>
-          <IconButton
-            small
-            icon={ChevronRight}
-            label={t.nextBranch}
-            disabled={at === ends.length - 1}
-            onClick={() => view(ends[at + 1])}
-          />
-        </div>
+        </Stepper>
       )}
     </>
   );
