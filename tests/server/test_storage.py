@@ -27,6 +27,7 @@ def test_storage_grows_in_line_with_a_conversation(server):
         for turn in range(100):
             last = chat.say(job("echo", text=f"{turn} " + "word " * 200), stream_mode=["values"])
         sizes.append(stored_bytes(server))
+    print(f"200 turns store {(sizes[2] - sizes[0]) / (sizes[1] - sizes[0]):.2f} times what 100 do")
     assert len(last["messages"]) == 400
     assert sizes[2] - sizes[0] <= 2.5 * (sizes[1] - sizes[0])
 

@@ -1,8 +1,6 @@
 import {
   ArrowLeft,
   Bot,
-  ChevronLeft,
-  ChevronRight,
   CircleAlert,
   CircleDot,
   Cpu,
