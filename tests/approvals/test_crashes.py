@@ -136,3 +136,14 @@ def test_an_upgrade_while_a_request_waits_cannot_change_what_is_signed(tmp_path,
         chat.say(lines.in_turn("b"))
         chat.answer(True)
         assert lines.written == ["a", "B"]
+
+
+def test_ctrl_c_quietly_lets_an_action_finish(server, lines):
+    chat = server.chat("probe")
+    chat.say(lines.in_turn("a", seconds=4))
+    chat.try_answer(True, endpoint="runs").raise_for_status()
+    eventually(lambda: lines.written)
+    server.stop()
+    assert (server.process.returncode, len(server.log.read_text().splitlines())) == (0, 1)
+    server.start()
+    assert (chat.finished().status, lines.written) == ("done", ["a"])

@@ -130,6 +130,15 @@ def exclusive(key: str) -> Iterator[None]:
             yield
 
 
+def wait_for_actions() -> None:
+    """Returns once this process has no action under way."""
+    with _opening:
+        locks = list(_action_locks.values())
+    for lock in locks:
+        with lock:
+            pass
+
+
 async def write(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     def run() -> T:
         with transaction() as db:

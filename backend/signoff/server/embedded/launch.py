@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import logging
 import os
 import socket
 import sys
@@ -10,13 +11,14 @@ import threading
 import webbrowser
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
+from types import FrameType
 from typing import Any
 from urllib.parse import quote
 
 import uvicorn
 
 from signoff.errors import Problem, Refused
-from signoff.ledger.engine import engine
+from signoff.ledger.engine import engine, wait_for_actions
 from signoff.logs import configure_logs
 from signoff.server.home import only_server
 from signoff.server.project import load_project
@@ -24,6 +26,21 @@ from signoff.server.tokens import STUDIO_ORIGIN, is_loopback, owner_token
 from signoff.settings import get_settings
 
 CONCURRENT_RUNS = 64
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        # These report each stream and run that a stop cuts off. The runs go on at the next start.
+        for name in ("uvicorn.error", "langgraph_api.worker"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+        super().handle_exit(sig, frame)
+
+
+def _leave_slow_reads_behind() -> None:
+    """Python would wait for every thread, though nobody wants their results any more."""
+    deadline = threading.Timer(2, os._exit, [0])
+    deadline.daemon = True
+    deadline.start()
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -109,8 +126,10 @@ def serve(host: str, port: int, *, config: Path | None, open_browser: bool) -> N
             timeout_graceful_shutdown=2,
             timeout_keep_alive=75,
         )
-        server = uvicorn.Server(options)
+        server = _Server(options)
         with contextlib.suppress(KeyboardInterrupt):
             server.run([listener])
         if not server.started:
             raise Problem("The server could not start. The cause is logged above.")
+        wait_for_actions()
+        _leave_slow_reads_behind()
