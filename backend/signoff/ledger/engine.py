@@ -24,6 +24,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 LEDGER_FILE = "ledger.sqlite"
+MOVED_FILE = "ledger.moved"
 _WRITER_LOCK, _ACTION_LOCK = 0x5160, 0x5161
 
 _writer = ThreadPoolExecutor(1, "ledger-write")
@@ -85,7 +86,7 @@ def _migrate(ledger: Engine) -> None:
 @cache
 def _configured() -> Engine:
     settings = get_settings()
-    if not settings.ledger_url and (settings.home / "ledger.moved").exists():
+    if not settings.ledger_url and (settings.home / MOVED_FILE).exists():
         raise Problem("The ledger was moved to PostgreSQL. Set SIGNOFF_LEDGER_URL.")
     return open_ledger(settings.ledger_url or settings.private_home() / LEDGER_FILE)
 

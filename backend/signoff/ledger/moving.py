@@ -10,12 +10,11 @@ from sqlalchemy.exc import DBAPIError
 
 from signoff.errors import Problem, Refused
 from signoff.ledger import audit, requests, tables, threads
-from signoff.ledger.engine import LEDGER_FILE, open_ledger, reading, transaction
+from signoff.ledger.engine import LEDGER_FILE, MOVED_FILE, open_ledger, reading, transaction
 from signoff.ledger.people import THE_OWNER
 from signoff.settings import get_settings
 
 BATCH = 2000
-MOVED_FILE = "ledger.moved"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from langgraph_sdk import Auth
-from starlette.requests import HTTPConnection
 
 from signoff.errors import Forbidden, Problem
 from signoff.ledger import people, read, threads, turns, write
@@ -26,7 +25,7 @@ auth = Auth()
 @auth.authenticate
 async def authenticate(scope: dict[str, Any]) -> Auth.types.MinimalUserDict:
     """The guard has already checked the token."""
-    user: User | None = HTTPConnection(scope).scope.get(USER_KEY)
+    user: User | None = scope.get(USER_KEY)
     if user is None:
         raise Auth.exceptions.HTTPException(401, "Send a valid token.")
     return {
@@ -62,9 +61,7 @@ async def _create_run(user: User, value: Value) -> Filter:
     run["config"] = config = run.get("config") or {}
     configurable = config.setdefault("configurable", {})
     start = configurable | (run.get("checkpoint") or {})
-    checkpoint_id = (
-        (start.get("checkpoint_map") or {}).get("") or start.get("checkpoint_id") or run.get("checkpoint_id")
-    )
+    checkpoint_id = (start.get("checkpoint_map") or {}).get("") or start.get("checkpoint_id")
     request = RunRequest(
         thread_id=value.get("thread_id") and str(value["thread_id"]),
         graph_id=graph_of(value.get("assistant_id")),

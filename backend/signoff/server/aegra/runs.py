@@ -21,9 +21,8 @@ from signoff.ledger import threads, turns, write
 from signoff.ledger.people import SYSTEM, User
 from signoff.server.aegra.access import ask_hooks, settings_of, starter
 from signoff.server.aegra.patching import around
+from signoff.server.gate import CHECKPOINT_KEYS
 from signoff.turn import TRACE_KEY
-
-_START = ("checkpoint_id", "checkpoint_ns", "checkpoint_map")
 
 
 def _without(values: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
@@ -60,7 +59,7 @@ async def _admit(stock: Any, session: Any, thread_id: str, request: Any, user: A
 
     # Aegra lays `checkpoint` over the run's settings, where the gate puts the trace id.
     start = run_preparation._resolve_checkpoint(request)
-    request.checkpoint = start and {key: start[key] for key in _START if key in start}
+    request.checkpoint = start and {key: start[key] for key in CHECKPOINT_KEYS if key in start}
     configurable = settings_of(assistant.config) | settings_of(request.config)
     configurable["graph_id"] = assistant.graph_id
     config = (request.config or {}) | {"configurable": configurable}
@@ -108,7 +107,9 @@ async def _going_on(job: Any) -> dict[str, Any]:
     last = await db_manager.get_checkpointer().aget_tuple(thread)
     if last is None or last.metadata.get("run_id") != job.identity.run_id:
         return {}
-    config = job.execution.config | {"configurable": _without(settings_of(job.execution.config), _START)}
+    config = job.execution.config | {
+        "configurable": _without(settings_of(job.execution.config), CHECKPOINT_KEYS)
+    }
     return {"input_data": None, "command": None, "checkpoint": None, "config": config}
 
 
