@@ -53,6 +53,14 @@ def test_a_colleague_signs_on_the_other_instance(stack, tmp_path):
     assert stack.ann.request(question)["decided_by"] == "bob"
 
 
+def test_an_answer_at_a_made_up_checkpoint_reaches_its_question(stack, tmp_path):
+    chat = stack.ann.chat("probe")
+    chat.say(append(tmp_path / "out", "one"))
+    made_up = "ffffffff-ffff-4fff-8fff-ffffffffffff"
+    assert chat.by(stack.bob).run(command={"resume": True}, checkpoint_id=made_up).status == "done"
+    assert (tmp_path / "out").read_text() == "one\n"
+
+
 def test_every_graph_runs(stack):
     run_every_graph(stack.eve)
 

@@ -79,6 +79,7 @@ async def _create_run(user: User, value: Value) -> Filter:
     if admission.resume:
         run["command"] = request.steers | {"resume": admission.resume}
         # An open question is at the thread's tip, whatever the client believes.
+        run.pop("checkpoint", None)
         for start in CHECKPOINT_KEYS:
             configurable.pop(start, None)
     return {"team": user.team}

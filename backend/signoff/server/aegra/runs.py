@@ -78,6 +78,7 @@ async def _admit(stock: Any, session: Any, thread_id: str, request: Any, user: A
     await ask_hooks(starter(user, configurable), "threads", "create_run", value)
 
     request.config, request.command, request.durability = run["config"], run["command"], run["durability"]
+    request.checkpoint, request.checkpoint_id = run.get("checkpoint"), None
     request.on_disconnect = request.on_disconnect or "continue"
     return await stock(session, thread_id, request, user, **options)
 
