@@ -13,9 +13,9 @@ import pandapower
 import pandapower.networks
 
 from benchmarks.figure import Figure
-from signoff.graphs.dispatch.routing.examples import read_examples
-from signoff.graphs.dispatch.routing.rules import route_by_rules
-from signoff.graphs.dispatch.routing.scoring import score
+from signoff.apps.grid.dispatch.routing.examples import read_examples
+from signoff.apps.grid.dispatch.routing.rules import route_by_rules
+from signoff.apps.grid.dispatch.routing.scoring import score
 from tests.support.server import Server, Turn
 
 # A pandapower loop over the large case takes minutes, so it is timed on every so many lines.

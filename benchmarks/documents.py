@@ -12,11 +12,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.figure import Figure
-from signoff.documents import words
-from signoff.documents.library import Library
-from signoff.documents.passages import split
-from signoff.documents.readers import read_file
-from tests.research.team import BROAD, QUOTES, team
+from signoff.apps.documents.library import words
+from signoff.apps.documents.library.library import Library
+from signoff.apps.documents.library.passages import split
+from signoff.apps.documents.library.readers import read_file
+from tests.apps.documents.research.team import BROAD, QUOTES, team
 from tests.support.model import FakeModel
 from tests.support.server import Server
 

@@ -13,8 +13,8 @@ import pandapower as pp
 import pandapower.networks as pn
 
 from benchmarks.figure import Figure
-from signoff import grid
-from tests.grid.networks import replay_faults, saved
+from signoff.apps import grid
+from tests.apps.grid.network.networks import replay_faults, saved
 
 # pandapower's loop over a large network takes minutes, so it runs on a sample and is scaled up.
 BASELINE_OUTAGES = 200

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.figure import Figure
-from tests.database.targets import Target
+from tests.apps.database.engines.targets import Target
 from tests.support.postgres import create_database, find_programs, running_cluster
 from tests.support.server import Server, message
 

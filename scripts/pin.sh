@@ -6,6 +6,6 @@ pin() {
   .venv/bin/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command scripts/pin.sh - "$@"
 }
 export SIGNOFF_SKIP_UI_BUILD=1
-echo '-e .[dev]' | pin -o requirements-dev.txt "$@"
+echo '-e .[all,dev]' | pin -o requirements-dev.txt "$@"
 grep == requirements-dev.txt > .venv/pins.txt
-echo '-e .' | pin -o requirements.txt -c .venv/pins.txt "$@"
+echo '-e .[all]' | pin -o requirements.txt -c .venv/pins.txt "$@"

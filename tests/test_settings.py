@@ -1,9 +1,11 @@
 import os
+from pathlib import Path
 
 import pytest
 
 from signoff.errors import Problem
-from signoff.settings import get_settings
+from signoff.settings import get_settings, reload_settings
+from signoff.sources import owner_sources
 from tests.support.server import clean_environment
 
 
@@ -13,10 +15,12 @@ def read_env(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "environ", clean_environment())
 
     def read(content):
-        (tmp_path / ".env").write_bytes(content)
-        return get_settings.__wrapped__()
+        (tmp_path / ".env").write_bytes(content + f"\nSIGNOFF_HOME={tmp_path}".encode())
+        reload_settings(env_file=Path(".env"))
+        return get_settings()
 
-    return read
+    yield read
+    reload_settings(env_file=None)
 
 
 @pytest.mark.parametrize(
@@ -29,7 +33,7 @@ def read_env(tmp_path, monkeypatch):
 )
 def test_env_files_as_people_save_them(read_env, content):
     settings = read_env(content)
-    assert (settings.database, settings.model) == ("C:\\new\\p$x.db", None)
+    assert (owner_sources().database, settings.model) == ("C:\\new\\p$x.db", None)
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from langgraph.graph.state import CompiledStateGraph
-
 from signoff.agents import SignoffMiddleware, configured_model, needs_sign_off
+from signoff.app import App, Check, Command, Source, load
 from signoff.approvals import (
     Action,
     ApprovalRequest,
@@ -23,7 +22,10 @@ from signoff.approvals import (
     sign_off,
 )
 from signoff.errors import Problem, Refused, Stale, Uncertain
-from signoff.sources import Sources
+from signoff.registry import enabled_apps, require
+from signoff.server.routes import Caller, TeamSources
+from signoff.settings import AppSettings
+from signoff.sources import Sources, owner_sources
 from signoff.supervisor import Specialist, build_supervisor
 from signoff.tools import tool
 from signoff.workflow import (
@@ -46,9 +48,14 @@ __all__ = [
     "BEGIN",
     "FINISH",
     "Action",
+    "App",
+    "AppSettings",
     "ApprovalRequest",
+    "Caller",
+    "Check",
     "Choice",
     "CodeEdit",
+    "Command",
     "Effect",
     "Input",
     "MultiFieldRequest",
@@ -59,9 +66,11 @@ __all__ = [
     "Refused",
     "RequestViewport",
     "SignoffMiddleware",
+    "Source",
     "Sources",
     "Specialist",
     "Stale",
+    "TeamSources",
     "TextEdit",
     "ToolCall",
     "TurnState",
@@ -69,7 +78,6 @@ __all__ = [
     "as_code",
     "as_text",
     "ask",
-    "assistant_with",
     "build_supervisor",
     "configured_model",
     "current_turn",
@@ -77,6 +85,7 @@ __all__ = [
     "history",
     "needs_sign_off",
     "new_workflow",
+    "owner_sources",
     "question_text",
     "reply",
     "sign_off",
@@ -84,8 +93,9 @@ __all__ = [
 ]
 
 
-def assistant_with(*specialists: Specialist) -> CompiledStateGraph[Any, Any, Any, Any]:
-    """The assistant, with these before its own specialists. One of the same name replaces ours."""
-    from signoff.graphs.assistant.team import build_assistant
-
-    return build_assistant(*specialists)
+def __getattr__(name: str) -> Any:
+    require("exports", name)
+    for app in enabled_apps():
+        if name in app.exports:
+            return load(app.exports[name])
+    raise AttributeError(f"module 'signoff' has no attribute {name!r}")

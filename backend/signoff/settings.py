@@ -3,18 +3,22 @@
 import io
 import os
 import re
+from collections.abc import Callable
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Self, TypeVar, cast
 
 from dotenv.parser import parse_stream
 from platformdirs import user_data_path
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from signoff.app import declared_apps, declared_sources, load
 from signoff.errors import Problem
-from signoff.sources import Sources, SourceSettings
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Model = TypeVar("Model", bound=BaseSettings)
 
 OWNER = "owner"
 OWNER_TEAM = "default"
@@ -22,8 +26,39 @@ _OUR_NAME = re.compile(r"(?i)(signoff|openai|langsmith)_")
 WebAddress = Annotated[str, Field(pattern=r"^https?://[^/\s]")]
 
 
-class Settings(BaseSettings, SourceSettings):
+_env_file: Path | None = Path(".env")
+_forgetters: list[Callable[[], None]] = []
+
+
+def until_settings_change(function: Function) -> Function:
+    """`functools.cache`, for a result that depends on the settings."""
+    cached = cache(function)
+    _forgetters.append(cached.cache_clear)
+    return cast(Function, cached)
+
+
+class AppSettings(BaseSettings):
+    """Subclass this for an app's settings. The field `name` is read from `SIGNOFF_NAME`."""
+
     model_config = SettingsConfigDict(env_prefix="SIGNOFF_", env_ignore_empty=True)
+
+    @classmethod
+    def current(cls) -> Self:
+        get_settings()  # reads .env
+        return _read(cls)
+
+
+@until_settings_change
+def _read(model: type[Model]) -> Model:
+    try:
+        return model()
+    except ValidationError as error:
+        faults = (f"SIGNOFF_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+        raise Problem("; ".join(faults)) from error
+
+
+class Settings(AppSettings):
+    """The core's own."""
 
     home: Path = Field(default_factory=lambda: user_data_path("signoff"))
     token: str | None = None
@@ -33,26 +68,28 @@ class Settings(BaseSettings, SourceSettings):
     webhook_url: WebAddress | None = None
     public_url: WebAddress | None = None
     studio: bool = False
+    disabled_apps: str = ""
     log_level: str = Field(default="WARNING", pattern="(?i)^(debug|info|warning|error)$")
 
     max_message_chars: int = Field(default=200_000, gt=0)
     max_upload_mb: int = Field(default=50, gt=0)
     requests_per_second: int = Field(default=1000, gt=0)
-    sql_timeout: float = Field(default=15, gt=0)
-    sql_max_rows: int = Field(default=1000, gt=0)
 
     model: str | None = None
     model_timeout: float = Field(default=60, gt=0)
     model_concurrency: int = Field(default=8, gt=0)
     model_temperature: float = Field(default=0, ge=0, le=2)
     model_output: str = Field(default="json_schema", pattern="^(json_schema|function_calling|json_mode)$")
-    max_turn_tokens: int = Field(default=100_000, gt=0)
     prompts: Path | None = None
 
     @field_validator("home", "prompts")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
         return path and path.expanduser().absolute()
+
+    @property
+    def disabled_app_names(self) -> set[str]:
+        return set(re.findall(r"[^\s,;]+", self.disabled_apps.lower()))
 
     def model_for(self, role: str) -> str | None:
         """`SIGNOFF_MODEL_FOR_<ROLE>` if set. Without `SIGNOFF_MODEL`, no role has a model."""
@@ -62,17 +99,6 @@ class Settings(BaseSettings, SourceSettings):
         self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.home.chmod(0o700)
         return self.home
-
-    def team_sources(self, team: str, chosen: dict[str, str]) -> Sources:
-        """The environment speaks for the owner's team alone, and wins over what is stored."""
-        if team == OWNER_TEAM:
-            chosen = chosen | self.model_dump(include=set(SourceSettings.model_fields), exclude_none=True)
-        folder = self.home / "teams" / team
-        if not folder.is_dir():
-            self.private_home()
-            folder.parent.mkdir(mode=0o700, exist_ok=True)
-            folder.mkdir(mode=0o700, exist_ok=True)
-        return Sources(team=team, folder=folder, **chosen)
 
 
 def _load_env_file(path: Path) -> None:
@@ -97,21 +123,24 @@ def _check_line(path: Path, name: str, value: str) -> None:
     """A line that was quietly skipped would leave the user working on a sample."""
     if re.search(r"[\x00-\x1f]", value):
         raise Problem(f"{path}: in double quotes, a backslash is an escape. Use single quotes for {name}.")
-    known = [f"SIGNOFF_{field.upper()}" for field in Settings.model_fields]
+    apps = [app for app in declared_apps().values() if app.settings and not app.missing_modules]
+    models = [Settings, *(load(app.settings) for app in apps)]
+    fields = [*declared_sources(), *(field for model in models for field in model.model_fields)]
+    known = [f"SIGNOFF_{field.upper()}" for field in fields]
     if name not in known and (meant := get_close_matches(name, known, 1, 0.87)):
         raise Problem(f"{path}: {name} is not a setting. Did you mean {meant[0]}?")
 
 
-@cache
+@until_settings_change
 def get_settings() -> Settings:
-    _load_env_file(Path(".env"))
-    try:
-        return Settings()
-    except ValidationError as error:
-        faults = (f"SIGNOFF_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
-        raise Problem("; ".join(faults)) from error
+    if _env_file:
+        _load_env_file(_env_file)
+    return _read(Settings)
 
 
-def owner_sources() -> Sources:
-    """The sources that the environment names, for commands that need no ledger."""
-    return get_settings().team_sources(OWNER_TEAM, {})
+def reload_settings(*, env_file: Path | None) -> None:
+    """Forget the settings and all that was made from them. Only tests change settings while running."""
+    global _env_file
+    _env_file = env_file
+    for forget in _forgetters:
+        forget()

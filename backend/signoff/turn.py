@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from signoff.errors import Refused
 from signoff.ledger import audit, people, read, requests, turns, write
+from signoff.ledger.people import THE_OWNER, User
 from signoff.sources import Sources
 
 # The server's gate puts the trace id under this key, over whatever the client sent.
@@ -26,9 +27,19 @@ class Turn:
     graph_id: str | None
     sources: Sources
 
+    async def acting_user(self) -> User:
+        """Whose name and rights go with a change that this turn makes without a signature."""
+        return await read(_acting_user, self)
+
     async def record(self, type: str, /, **data: Any) -> None:
         """Add an event to the audit."""
         await write(audit.record, self.team, self.trace_id, type, None, **data)
+
+
+def _acting_user(db: Connection, turn: Turn) -> User:
+    """Someone who is not on the team's list only reads."""
+    listed = (user for user in [THE_OWNER, *people.list_users(db)] if user.team == turn.team)
+    return next((user for user in listed if user.name == turn.user), User(turn.user, turn.team, "auditor"))
 
 
 _by_run: OrderedDict[tuple[Any, ...], Turn] = OrderedDict()

@@ -23,7 +23,7 @@ def explain(error: ValidationError) -> str:
     return "; ".join(_at(fault["loc"], fault["msg"].removeprefix("Value error, ")) for fault in faults)
 
 
-def strictly(model: type[Model], values: Any) -> Model:
+def validate_strictly(model: type[Model], values: Any) -> Model:
     """No extra properties, and no coercion beyond what JSON needs."""
     if isinstance(values, model):
         return values

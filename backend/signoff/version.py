@@ -18,5 +18,5 @@ def _digest(pattern: str, *folders: Path | None) -> str:
 @cache
 def build_version() -> str:
     package = Path(__file__).parent
-    prompts = _digest("*.md", package / "graphs", get_settings().prompts)
+    prompts = _digest("*.md", package / "apps", get_settings().prompts)
     return f"{RELEASE}+code.{_digest('*.py', package)}.prompts.{prompts}"

@@ -1,10 +1,10 @@
 import docx
 from playwright.sync_api import expect
 
+from tests.apps.documents.library.fixtures import SCAN, pdf
+from tests.apps.documents.research.team import OIL, QUOTES
+from tests.apps.documents.writer.team import REQUEST, team
 from tests.browser.tab import PHONE
-from tests.documents.fixtures import SCAN, pdf
-from tests.research.team import OIL, QUOTES
-from tests.writer.team import REQUEST, team
 
 
 def pick(tab, **files):

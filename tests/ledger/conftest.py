@@ -3,7 +3,7 @@ import importlib
 import pytest
 
 from signoff.ledger.engine import open_ledger
-from signoff.settings import get_settings
+from signoff.settings import reload_settings
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -15,7 +15,7 @@ def ledger(request, tmp_path, monkeypatch):
     opened = open_ledger(location)
     monkeypatch.setenv("SIGNOFF_HOME", str(tmp_path))
     monkeypatch.setattr(importlib.import_module("signoff.ledger.engine"), "_configured", lambda: opened)
-    get_settings.cache_clear()
+    reload_settings(env_file=None)
     yield opened
-    get_settings.cache_clear()
+    reload_settings(env_file=None)
     opened.dispose()

@@ -134,7 +134,7 @@ async def use_tool(state):
 
 async def use_model(state):
     if state["job"].get("prose"):
-        return reply(await llm.write("writer", "Write.", "Go.", stream=True))
+        return reply(await llm.generate_text("writer", "Write.", "Go.", stream=True))
     colour = await llm.structured("router", Colour, "Pick.", "Go.")
     return reply(colour.colour, tokens=await llm.tokens_used())
 

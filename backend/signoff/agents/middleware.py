@@ -23,7 +23,7 @@ from signoff.llm.calls import recorded
 from signoff.redaction import redact
 from signoff.supervisor import overall_status
 from signoff.tools.events import brief, reported
-from signoff.validation import strictly
+from signoff.validation import validate_strictly
 from signoff.workflow import Update, as_text, current_turn
 from signoff.workflow.builder import begin, failure, finish
 
@@ -112,7 +112,7 @@ def _outcomes(messages: Sequence[AnyMessage]) -> list[dict[str, Any]]:
 
 
 def _refuse_repeat(tool: SignedTool, given: dict[str, Any], messages: Sequence[AnyMessage]) -> None:
-    arguments = strictly(tool.action.arguments, given).model_dump(mode="json")
+    arguments = validate_strictly(tool.action.arguments, given).model_dump(mode="json")
     for outcome in _outcomes(messages):
         same = (outcome["name"], outcome["arguments"]) == (tool.name, arguments)
         if same and outcome["status"] in ("rejected", "unknown"):

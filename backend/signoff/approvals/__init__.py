@@ -3,7 +3,6 @@
 from signoff.approvals.actions import Action, Effect, Outcome
 from signoff.approvals.asking import Unanswered, ask, request_review, sign_off
 from signoff.approvals.questions import (
-    Approval,
     ApprovalRequest,
     Choice,
     CodeEdit,
@@ -13,14 +12,12 @@ from signoff.approvals.questions import (
     Proposal,
     Question,
     RequestViewport,
-    SwitchingOrder,
     TextEdit,
     ToolCall,
 )
 
 __all__ = [
     "Action",
-    "Approval",
     "ApprovalRequest",
     "Choice",
     "CodeEdit",
@@ -32,7 +29,6 @@ __all__ = [
     "Proposal",
     "Question",
     "RequestViewport",
-    "SwitchingOrder",
     "TextEdit",
     "ToolCall",
     "Unanswered",

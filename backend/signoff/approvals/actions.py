@@ -9,14 +9,16 @@ import structlog
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
+from signoff.app import load
 from signoff.approvals.questions import Proposal
 from signoff.errors import Conflict, Forbidden, Problem, Stale, Uncertain
 from signoff.ledger import exclusive, people, reading, requests, transaction
 from signoff.ledger.people import User
 from signoff.ledger.requests import Request
 from signoff.redaction import redact
+from signoff.registry import enabled_apps
 from signoff.sources import Sources
-from signoff.validation import strictly
+from signoff.validation import validate_strictly
 
 Args = TypeVar("Args", bound=BaseModel)
 MOST_ATTEMPTS = 5
@@ -95,10 +97,17 @@ class Action(Generic[Args]):
 _actions: dict[str, Action[Any]] = {}
 
 
+def load_actions() -> None:
+    """An app's actions can then be carried out even if no graph has imported them."""
+    for app in enabled_apps():
+        for action in app.actions.values():
+            load(action)
+
+
 def check_arguments(action_name: str, values: Any) -> None:
     if action_name not in _actions:
         raise Problem(f"The action {action_name} no longer exists.")
-    strictly(_actions[action_name].arguments, values)
+    validate_strictly(_actions[action_name].arguments, values)
 
 
 def _source_of(function: Callable[..., Any]) -> object:
@@ -157,7 +166,7 @@ def _attempt(effect: Effect) -> dict[str, Any]:
         return result
     if request.attempts >= MOST_ATTEMPTS:
         raise Problem(f"The action was cut off {MOST_ATTEMPTS} times. Nothing was done.")
-    arguments = strictly(action.arguments, signed["args"])
+    arguments = validate_strictly(action.arguments, signed["args"])
     try:
         return action.perform(arguments, effect)
     except Problem:
@@ -177,7 +186,9 @@ def _recover(action: Action[Any], effect: Effect, cause: str) -> dict[str, Any] 
     if action.recover is None:
         raise unknown
     try:
-        return action.recover(strictly(action.arguments, (effect._request.action or {})["args"]), effect)
+        return action.recover(
+            validate_strictly(action.arguments, (effect._request.action or {})["args"]), effect
+        )
     except Exception as error:
         raise unknown from error
 

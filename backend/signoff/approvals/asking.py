@@ -10,14 +10,14 @@ from sqlalchemy import Connection
 from signoff.approvals.actions import Action, Args, Outcome, carry_out
 from signoff.approvals.decisions import DECISION_FORMAT
 from signoff.approvals.places import Place, digest, new_request, open_request, this_place
-from signoff.approvals.questions import Envelope, Question, ValidationError
+from signoff.approvals.questions import Envelope, InvalidAnswer, Question
 from signoff.blocking import in_thread
 from signoff.errors import Problem, Refused
 from signoff.ledger import read, requests, write
 from signoff.ledger.requests import REVIEW, Request
 from signoff.tools import reported
 from signoff.turn import Turn, current_turn
-from signoff.validation import strictly
+from signoff.validation import validate_strictly
 
 Answer = TypeVar("Answer")
 MOST_STALE_PREVIEWS = 5
@@ -32,7 +32,7 @@ def shown(request: Request) -> dict[str, Any]:
     """The interrupt's value: the question, or the fault in its last answer."""
     if request.invalid is None:
         return request.value
-    fault = ValidationError(question=request.value["question"], original=request.value, **request.invalid)
+    fault = InvalidAnswer(question=request.value["question"], original=request.value, **request.invalid)
     return fault.model_dump() | {key: request.value[key] for key in Envelope.model_fields}
 
 
@@ -88,7 +88,7 @@ async def sign_off(
     """
     place = this_place(key)
     turn = await current_turn()
-    proposed = strictly(action.arguments, arguments)
+    proposed = validate_strictly(action.arguments, arguments)
     previous: Request | None = None
     stale_previews = 0
     while True:
@@ -109,7 +109,7 @@ async def sign_off(
             with reported(action.name, (request.action or {})["args"]):
                 request = await in_thread(carry_out, turn.team, request.request_id)
         edited = request.status == "edited"
-        proposed = strictly(
+        proposed = validate_strictly(
             action.arguments, request.answer["edited"] if edited else (request.action or {})["args"]
         )
         stale_previews += request.status == "stale"

@@ -77,31 +77,6 @@ class Proposal(Question[Any]):
     """A question about an action. Its answer is a decision."""
 
 
-class SideEffect(BaseModel, extra="allow"):
-    kind: str
-    name: str
-    table: str | None = None
-    rows: int | None = None
-
-
-class Preview(BaseModel, extra="allow", json_schema_serialization_defaults_required=True):
-    rows_changed: int
-    table: str | None = None
-    operation: str | None = None
-    columns: list[str] = []
-    before: list[list[Any] | None] = []
-    after: list[list[Any] | None] = []
-    side_effects: list[SideEffect] = []
-    notes: list[str] = []
-
-
-class Approval(Proposal):
-    kind: Literal["approval"] = "approval"
-    sql: str
-    risk_level: Literal["low", "medium", "high"]
-    preview: Preview
-
-
 class ToolCall(BaseModel):
     name: str
     args: dict[str, Any]
@@ -110,14 +85,6 @@ class ToolCall(BaseModel):
 class ApprovalRequest(Proposal):
     kind: Literal["approval_request"] = "approval_request"
     tool_calls: list[ToolCall]
-
-
-class SwitchingOrder(Proposal):
-    kind: Literal["switching_order"] = "switching_order"
-    steps: list[dict[str, Any]]
-    lost_load_mw: float
-    checks: list[Any]
-    not_checked: list[Any]
 
 
 class Envelope(BaseModel):
@@ -129,7 +96,7 @@ class Envelope(BaseModel):
     expires_at: str
 
 
-class ValidationError(Question[Any]):
+class InvalidAnswer(Question[Any]):
     kind: Literal["validation_error"] = "validation_error"
     error: str
     received: Any
@@ -137,14 +104,12 @@ class ValidationError(Question[Any]):
 
 
 KINDS: list[type[Question[Any]]] = [
-    Approval,
     ApprovalRequest,
-    SwitchingOrder,
     RequestViewport,
     MultiFieldRequest,
     Choice,
     Input,
     TextEdit,
     CodeEdit,
-    ValidationError,
+    InvalidAnswer,
 ]

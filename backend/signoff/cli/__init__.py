@@ -1,32 +1,58 @@
-"""The `signoff` command. Each module here that defines `command` is a subcommand.
+"""The `signoff` command. Each module here defines a subcommand, and the apps add theirs.
 
 Those modules import their work inside functions, so that `--help` stays quick.
 """
 
-import importlib
-import pkgutil
 from typing import Any
 
 import click
 
+from signoff.app import Command, declared_apps, load
 from signoff.errors import Problem
+
+_SUMMARIES = {
+    "aegra": "Serve as one of several instances, on PostgreSQL and Redis.",
+    "apps": "List the apps, and say why any is left out.",
+    "audit": "Verify, search and export the audit.",
+    "backup": "Copy the data folder, also while the server runs.",
+    "doctor": "Check the ledger, the model and each data source.",
+    "graph": "Print a graph as Mermaid or ASCII.",
+    "ledger": "Move the ledger to PostgreSQL.",
+    "schema": "Print the JSON Schema of every question kind and API reply.",
+    "serve": "Serve the API and the UI.",
+    "team": "Add and list teams, and set their data sources.",
+    "user": "Add, list and remove people.",
+}
+_CORE = {name: Command(f"{__name__}.{name}:command", summary) for name, summary in _SUMMARIES.items()}
+
+
+def _commands() -> dict[str, Command]:
+    return {name: each for app in declared_apps().values() for name, each in app.commands.items()} | _CORE
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(__path__))
+        return sorted(_commands())
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(sorted((name, each.summary) for name, each in _commands().items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
-        return command
+        found = _CORE.get(cmd_name)
+        if found is None:
+            from signoff.registry import enabled_apps, require
 
-    def invoke(self, ctx: click.Context) -> Any:
+            require("commands", cmd_name)
+            found = next((app.commands[cmd_name] for app in enabled_apps() if cmd_name in app.commands), None)
+        return load(found.command) if found else None
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
         try:
-            return super().invoke(ctx)
+            return super().main(*args, **kwargs)
         except Problem as problem:
-            raise click.ClickException(problem.message) from problem
+            click.ClickException(problem.message).show()
+            raise SystemExit(1) from problem
 
 
 @click.group(cls=Commands)

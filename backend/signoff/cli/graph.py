@@ -2,6 +2,8 @@ from pathlib import Path
 
 import click
 
+from signoff.cli.options import config_option
+
 
 @click.command("graph")
 @click.argument("name")
@@ -10,11 +12,7 @@ import click
 )
 @click.option("--ascii", "as_ascii", is_flag=True, help="Short for --format ascii.")
 @click.option("--xray", is_flag=True, help="Draw the inside of its subgraphs too.")
-@click.option(
-    "--config",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A langgraph.json with graphs of your own. Default: the one in this folder.",
-)
+@config_option
 def command(name: str, style: str, as_ascii: bool, xray: bool, config: Path | None) -> None:
     """Print a graph as Mermaid or ASCII."""
     import importlib
@@ -22,10 +20,12 @@ def command(name: str, style: str, as_ascii: bool, xray: bool, config: Path | No
     import sys
 
     from signoff.errors import Problem
+    from signoff.registry import require
     from signoff.server.project import load_project
 
     graphs = load_project(config)["graphs"]
     if name not in graphs:
+        require("graphs", name)
         raise Problem(f"There is no graph {name}. Choose from: {', '.join(graphs)}.")
     location, _, variable = graphs[name]["path"].rpartition(":")
     # As under `serve`, a user's graph may import its neighbours.

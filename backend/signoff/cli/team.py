@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-_PATHS = ("database", "grid", "maintenance", "layers", "alerts", "documents")
+from signoff.app import declared_sources
 
 
 @click.group("team")
@@ -29,9 +29,10 @@ def list_() -> None:
     with reading() as db:
         for team in people.list_teams(db):
             click.echo(team)
-            chosen = people.sources(db, team).model_dump(exclude={"team", "folder"}, exclude_none=True)
-            for name, value in chosen.items():
-                click.echo(f"  {name}={HIDDEN if name.endswith('_key') else redact(value)}")
+            for name, value in people.sources(db, team).chosen.items():
+                # The source of an app that is gone may be a secret too.
+                source = declared_sources().get(name)
+                click.echo(f"  {name}={redact(value) if source and not source.is_secret else HIDDEN}")
 
 
 @command.command("set")
@@ -40,18 +41,15 @@ def list_() -> None:
 def set_(name: str, sources: tuple[str, ...]) -> None:
     """Set a team's sources, such as database=parts.db. An empty value unsets one."""
     from signoff.ledger import people, transaction
-    from signoff.sources import SourceSettings
 
     changes = {}
     for given in sources:
         source, equals, value = given.partition("=")
         source = source.lower().removeprefix("signoff_").replace("-", "_")
-        if not equals or source not in SourceSettings.model_fields:
-            raise click.UsageError(
-                f"Write SOURCE=VALUE, with one of: {', '.join(SourceSettings.model_fields)}."
-            )
+        if not equals or source not in declared_sources():
+            raise click.UsageError(f"Write SOURCE=VALUE, with one of: {', '.join(declared_sources())}.")
         # The server may run in another folder.
-        is_path = source in _PATHS and value and "://" not in value
+        is_path = declared_sources()[source].is_path and value and "://" not in value
         changes[source] = str(Path(value).expanduser().absolute()) if is_path else value
     with transaction() as db:
         people.set_sources(db, name, changes)

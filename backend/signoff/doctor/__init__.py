@@ -4,15 +4,15 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 
+from signoff.app import Check, load
 from signoff.doctor.model import check_model, mend_model
-from signoff.doctor.sources import CHECKS
 from signoff.errors import NotFound, Problem
 from signoff.ledger import people, reading
 from signoff.redaction import redact
-from signoff.settings import OWNER_TEAM, get_settings, owner_sources
-from signoff.sources import Sources
+from signoff.registry import absent_apps, check_apps, enabled_apps
+from signoff.settings import OWNER_TEAM, get_settings
+from signoff.sources import Sources, owner_sources
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,22 @@ def _sources_of(team: str) -> Sources:
         return people.sources(db, team)
 
 
-def _mend_source(team: str, name: str, advice: str, _: Exception) -> str:
-    where = f"SIGNOFF_{name.upper()}" if team == OWNER_TEAM else f"`signoff team set {team} {name}=...`"
-    return f"Use {where} to name {advice}."
+def _checks(team: str) -> list[Check]:
+    checks = []
+    for source in dict.fromkeys(source for app in enabled_apps() for source in app.sources if source.check):
+        name = source.name
+        where = f"SIGNOFF_{name.upper()}" if team == OWNER_TEAM else f"`signoff team set {team} {name}=...`"
+        checks.append(Check(name, source.check, f"Use {where} to name {source.meaning}."))
+    return checks + [check for app in enabled_apps() for check in app.checks]
+
+
+def _run(check: Check, sources: Sources) -> Finding:
+    return _attempt(check.name, lambda: load(check.run)(sources), lambda _: check.advice)
 
 
 def examine(team: str | None) -> Iterator[Finding]:
     team = (team or OWNER_TEAM).lower()
-    get_settings()
+    check_apps()
     home = _attempt(
         "data folder", _check_home, lambda _: "Set SIGNOFF_HOME to a folder that you may write in."
     )
@@ -69,10 +77,11 @@ def examine(team: str | None) -> Iterator[Finding]:
     if ledger.mend and team != OWNER_TEAM:
         return
     sources = owner_sources() if ledger.mend else _sources_of(team)
-    with ThreadPoolExecutor(len(CHECKS) + 1) as pool:  # so that dead hosts are waited for together
+    checks = _checks(team)
+    with ThreadPoolExecutor(len(checks) + 1) as pool:  # so that dead hosts are waited for together
         started = [pool.submit(_attempt, "model", check_model, mend_model)]
-        for name, check, advice in CHECKS:
-            mend = partial(_mend_source, team, name, advice)
-            started.append(pool.submit(_attempt, name, partial(check, sources), mend))
+        started += [pool.submit(_run, check, sources) for check in checks]
         for finding in started:
             yield finding.result()
+    for name, reason in absent_apps().items():
+        yield Finding(name, reason)

@@ -11,8 +11,8 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from signoff.errors import Conflict, Forbidden, NotFound, Problem
 from signoff.ledger import audit
 from signoff.ledger.tables import teams, users
-from signoff.settings import OWNER, OWNER_TEAM, get_settings
-from signoff.sources import Sources
+from signoff.settings import OWNER, OWNER_TEAM
+from signoff.sources import Sources, team_sources
 
 SYSTEM = "signoff"
 _PEOPLE = select(users.c.name, users.c.team, users.c.role)
@@ -72,7 +72,7 @@ def set_sources(db: Connection, team: str, changes: dict[str, str]) -> None:
 
 
 def sources(db: Connection, team: str) -> Sources:
-    return get_settings().team_sources(team, db.execute(_SOURCES, {"team": team}).scalar() or {})
+    return team_sources(team, db.execute(_SOURCES, {"team": team}).scalar() or {})
 
 
 def add_user(db: Connection, name: str, team: str, role: str) -> str:

@@ -1,7 +1,7 @@
 """Calls to any OpenAI-compatible endpoint. Models classify, extract and write; code does the rest."""
 
 from signoff.llm.attempts import ModelError
-from signoff.llm.calls import structured, tokens_used, write
+from signoff.llm.calls import generate_text, structured, tokens_used
 from signoff.llm.factory import NO_MODEL, chat_model, has_model
 from signoff.llm.prompts import load_prompt
 
@@ -9,9 +9,9 @@ __all__ = [
     "NO_MODEL",
     "ModelError",
     "chat_model",
+    "generate_text",
     "has_model",
     "load_prompt",
     "structured",
     "tokens_used",
-    "write",
 ]

@@ -28,7 +28,7 @@ class ModelError(Problem):
     code = "model_failed"
 
 
-def _can_pass(error: Exception) -> bool:
+def _is_retryable(error: Exception) -> bool:
     import httpx
     import openai
 
@@ -69,7 +69,7 @@ async def with_attempts(model: str, call: Callable[[], Awaitable[T]]) -> T:
         except (Problem, GraphBubbleUp):
             raise
         except Exception as error:
-            if not _can_pass(error):
+            if not _is_retryable(error):
                 raise ModelError(_describe(error)) from error
             asked_for = _retry_after(error)
             if not waits or asked_for > LONGEST_WAIT:

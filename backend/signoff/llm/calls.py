@@ -109,7 +109,7 @@ async def structured(
         ) from error
 
 
-async def write(
+async def generate_text(
     role: str, system: str, user: str, *, history: Dialogue = (), stream: bool = False, max_tokens: int = 2048
 ) -> str:
     """Have the model write prose. With `stream`, its tokens reach the chat as they come."""

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from signoff.errors import Problem
 from signoff.rate import RateLimit
+from signoff.registry import enabled_apps
 from signoff.server.tokens import STUDIO_ORIGIN, USER_KEY, identify
 from signoff.settings import get_settings
 
@@ -48,7 +49,9 @@ def _check_json(body: bytes) -> None:
 
 async def _checked_body(connection: HTTPConnection, receive: Receive) -> Receive:
     is_json = "json" in connection.headers.get("content-type", "")
-    is_upload = connection.scope["path"].startswith("/api/documents") and not is_json
+    is_upload = not is_json and any(
+        connection.scope["path"].startswith(tuple(app.uploads)) for app in enabled_apps()
+    )
     most = get_settings().max_upload_mb * 2**20 if is_upload else MOST_JSON_BYTES
     too_large = HTTPException(413, f"A request may hold {most // 2**20} MB at most.")
     if int(connection.headers.get("content-length", 0)) > most:

@@ -1,4 +1,4 @@
-"""The `langgraph.json` in force, and the graphs that it lists."""
+"""The graphs that this server runs: those of its apps, and those of the user's `langgraph.json`."""
 
 import json
 import os
@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from signoff.app import declared_apps
 from signoff.errors import Problem
+from signoff.registry import check_apps, enabled_apps
 
 PACKAGE = Path(__file__).parents[1]
-_OUR_SOURCE = "./backend/signoff/"
 # Every server derives a graph's default assistant id from this.
 _ASSISTANT_NAMESPACE = uuid.UUID("6ba7b821-9dad-11d1-80b4-00c04fd430c8")
 
@@ -25,43 +26,51 @@ def read_config(path: Path) -> dict[str, Any]:
     return config
 
 
-def importable(target: str, folder: Path) -> str:
-    """Our own files by module name, which also works from a wheel; other files by absolute path."""
+def _in_use(graphs: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """A file may list an app's graph, as the project's own does. The app still decides whether it runs."""
+    ours = {target for app in enabled_apps() for target in app.graphs.values()}
+    absent = {target for app in declared_apps().values() for target in app.graphs.values()} - ours
+    entries = {name: entry if isinstance(entry, dict) else {"path": entry} for name, entry in graphs.items()}
+    return {name: entry for name, entry in entries.items() if entry["path"] not in absent}
+
+
+def _absolute(target: str, folder: Path) -> str:
     location, _, name = target.rpartition(":")
-    inside = location.removeprefix(_OUR_SOURCE)
-    if inside != location and (PACKAGE / inside).is_file():
-        return f"signoff.{inside.removesuffix('.py').replace('/', '.')}:{name}"
     return f"{(folder / location).as_posix()}:{name}" if location.endswith(".py") else target
 
 
 def load_project(users_config: Path | None) -> dict[str, Any]:
-    """Our configuration, with the graphs of the user's `langgraph.json` added to ours."""
+    """Our configuration, with the graphs of the user's `langgraph.json` added to those of the apps."""
+    check_apps()
     packaged = PACKAGE / "langgraph.json"
-    files = [packaged if packaged.is_file() else PACKAGE.parents[1] / "langgraph.json"]
-    if users_config or Path("langgraph.json").is_file():
-        files.append((users_config or Path("langgraph.json")).absolute())
-    config = read_config(files[0])
-    for file in files:
-        for graph_id, entry in read_config(file)["graphs"].items():
-            spec = entry if isinstance(entry, dict) else {"path": entry}
-            config["graphs"][graph_id] = spec | {"path": importable(spec["path"], file.parent)}
-    config["auth"]["path"] = importable(config["auth"]["path"], PACKAGE)
-    config["http"]["app"] = importable(config["http"]["app"], PACKAGE)
-    return config
+    config = read_config(packaged if packaged.is_file() else PACKAGE.parents[1] / "langgraph.json")
+    graphs = {name: {"path": target} for app in enabled_apps() for name, target in app.graphs.items()}
+    file = (users_config or Path("langgraph.json")).absolute()
+    if users_config or file.is_file():
+        for name, entry in _in_use(read_config(file)["graphs"]).items():
+            graphs[name] = entry | {"path": _absolute(entry["path"], file.parent)}
+    return config | {"graphs": graphs}
+
+
+@cache
+def _listed_graphs() -> dict[str, Any]:
+    if listed := os.environ.get("LANGSERVE_GRAPHS"):
+        return dict(json.loads(listed))
+    return dict(read_config(Path(os.environ.get("AEGRA_CONFIG", "langgraph.json")))["graphs"])
 
 
 @cache
 def graph_ids() -> list[str]:
     """The graphs that this server runs."""
-    if listed := os.environ.get("LANGSERVE_GRAPHS"):
-        return list(json.loads(listed))
-    return list(read_config(Path(os.environ.get("AEGRA_CONFIG", "langgraph.json")))["graphs"])
+    return list(_in_use(_listed_graphs()))
 
 
 @cache
 def _graphs_by_assistant() -> dict[str, str]:
     return {
-        name: graph for graph in graph_ids() for name in (graph, str(uuid.uuid5(_ASSISTANT_NAMESPACE, graph)))
+        name: graph
+        for graph in _listed_graphs()
+        for name in (graph, str(uuid.uuid5(_ASSISTANT_NAMESPACE, graph)))
     }
 
 

@@ -5,8 +5,10 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from signoff.app import load
 from signoff.approvals.decisions import Decision
 from signoff.approvals.questions import KINDS, Envelope
+from signoff.registry import enabled_apps
 from signoff.server.routes.audit import Trace, TraceItem
 from signoff.server.routes.conversations import Me, ThreadItem, TurnResult
 from signoff.server.routes.inbox import RequestItem, RequestSummary
@@ -15,5 +17,6 @@ _REPLIES: list[type[BaseModel]] = [Me, ThreadItem, TurnResult, RequestItem, Requ
 
 
 def public_schema() -> dict[str, Any]:
-    models: list[type[BaseModel]] = [*KINDS, Envelope, Decision, *_REPLIES]
+    of_apps = [load(kind) for app in enabled_apps() for kind in app.questions.values()]
+    models: list[type[BaseModel]] = [*KINDS, *of_apps, Envelope, Decision, *_REPLIES]
     return models_json_schema([(model, "serialization") for model in models], title="Signoff")[1]

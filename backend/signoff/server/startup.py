@@ -7,8 +7,10 @@ from contextlib import ExitStack
 from functools import cache
 from typing import Any
 
+from signoff.approvals.actions import load_actions
 from signoff.errors import Refused
 from signoff.ledger.engine import engine
+from signoff.registry import check_apps
 from signoff.server.home import only_server
 from signoff.server.operations import traces, webhooks
 from signoff.server.project import graph_ids
@@ -40,12 +42,13 @@ def check_production_settings() -> None:
 @cache
 def prepare() -> None:
     """Does the blocking first uses now, so that none falls on the event loop."""
-    get_settings()  # reads .env
+    check_apps()
     if is_production():
         check_production_settings()
-    elif "signoff.server.embedded.launch" not in sys.modules:
+    elif "signoff.server.runtimes.embedded.launch" not in sys.modules:
         _prepare_langgraph_dev()
     engine()
+    load_actions()
     traces.begin()
     owner_token()
     graph_ids()
@@ -61,11 +64,11 @@ def _prepare_langgraph_dev() -> None:
 
 
 def background_jobs() -> list[Coroutine[Any, Any, None]]:
-    return [relay.run() for relay in (webhooks.relay(), traces.relay()) if relay]
+    return [each.run() for each in (webhooks.forwarder(), traces.forwarder()) if each]
 
 
 # Aegra imports our app while it builds its own, which is the last moment before its workers start.
 if ON_AEGRA:
-    from signoff.server.aegra.runtime import adapt
+    from signoff.server.runtimes.aegra.runtime import adapt
 
     adapt(prepare)

@@ -6,11 +6,12 @@ from typing import Any
 
 from langgraph.types import Command, Send
 
+from signoff.language import is_chinese
 from signoff.supervisor.handoff import Graph, Job, job_for, node_for
 from signoff.supervisor.plan import Example, Part, Specialist, State
 from signoff.supervisor.routing import Router, route_of
 from signoff.supervisor.statuses import overall_status
-from signoff.workflow import BEGIN, FINISH, Update, as_text, is_chinese, question_text, reply, workflow
+from signoff.workflow import BEGIN, FINISH, Update, as_text, question_text, reply, workflow
 
 TITLE_CHARS = 80
 

@@ -18,7 +18,7 @@ from signoff.redaction import redact
 from signoff.sources import Sources
 from signoff.tools.events import brief, reported
 from signoff.turn import Turn, current_turn
-from signoff.validation import strictly
+from signoff.validation import validate_strictly
 
 Args = TypeVar("Args", bound=BaseModel)
 T = TypeVar("T")
@@ -83,7 +83,7 @@ class Tool(Generic[Args, T]):
         key = (turn.sources, repr(given))
         try:
             with reported(self.name, given) as end:
-                value = await self._run(strictly(self.arguments, arguments), turn)
+                value = await self._run(validate_strictly(self.arguments, arguments), turn)
                 outcome = await in_thread(lambda: brief(self.summary(value), 2000))
                 end["summary"] = brief(outcome, 300)
         except Problem as problem:

@@ -3,7 +3,7 @@
 from signoff.turn import Turn, current_turn, emit, note_route
 from signoff.workflow.builder import BEGIN, FINISH, workflow
 from signoff.workflow.state import Context, TurnState, Update, history, question_text, reply
-from signoff.workflow.text import as_code, as_text, is_chinese
+from signoff.workflow.text import as_code, as_text
 
 __all__ = [
     "BEGIN",
@@ -17,7 +17,6 @@ __all__ = [
     "current_turn",
     "emit",
     "history",
-    "is_chinese",
     "note_route",
     "question_text",
     "reply",

@@ -3,7 +3,6 @@
 import re
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&]|(?<![^\W_])_|_(?![^\W_])|^[ \t]*[#+=-](?![\d.])", re.MULTILINE)
-_HAN = re.compile(r"[\u4e00-\u9fff]")
 
 
 def as_text(text: object) -> str:
@@ -15,7 +14,3 @@ def as_code(code: str, language: str = "") -> str:
     """A fenced block that the code cannot close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return f"{fence}{language}\n{code}\n{fence}"
-
-
-def is_chinese(text: str) -> bool:
-    return bool(_HAN.search(text))

@@ -3,44 +3,6 @@
 export interface Signoff {}
 /**
  * This interface was referenced by `Signoff`'s JSON-Schema
- * via the `definition` "Approval".
- */
-export interface Approval {
-  kind: "approval";
-  question: string;
-  sql: string;
-  risk_level: "low" | "medium" | "high";
-  preview: Preview;
-  [k: string]: unknown;
-}
-/**
- * This interface was referenced by `Signoff`'s JSON-Schema
- * via the `definition` "Preview".
- */
-export interface Preview {
-  rows_changed: number;
-  table: string | null;
-  operation: string | null;
-  columns: string[];
-  before: (unknown[] | null)[];
-  after: (unknown[] | null)[];
-  side_effects: SideEffect[];
-  notes: string[];
-  [k: string]: unknown;
-}
-/**
- * This interface was referenced by `Signoff`'s JSON-Schema
- * via the `definition` "SideEffect".
- */
-export interface SideEffect {
-  kind: string;
-  name: string;
-  table?: string | null;
-  rows?: number | null;
-  [k: string]: unknown;
-}
-/**
- * This interface was referenced by `Signoff`'s JSON-Schema
  * via the `definition` "ApprovalRequest".
  */
 export interface ApprovalRequest {
@@ -145,6 +107,20 @@ export interface Input {
 }
 /**
  * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "InvalidAnswer".
+ */
+export interface InvalidAnswer {
+  kind: "validation_error";
+  question: string;
+  error: string;
+  received: unknown;
+  original: {
+    [k: string]: unknown;
+  };
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
  * via the `definition` "Me".
  */
 export interface Me {
@@ -153,6 +129,7 @@ export interface Me {
   role: "owner" | "requester" | "approver" | "auditor";
   model: string | null;
   graphs: string[];
+  apps: string[];
   version: string;
 }
 /**
@@ -163,6 +140,32 @@ export interface MultiFieldRequest {
   kind: "multi_field_request";
   question: string;
   context: unknown;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Preview".
+ */
+export interface Preview {
+  rows_changed: number;
+  table: string | null;
+  operation: string | null;
+  columns: string[];
+  before: (unknown[] | null)[];
+  after: (unknown[] | null)[];
+  side_effects: SideEffect[];
+  notes: string[];
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "SideEffect".
+ */
+export interface SideEffect {
+  kind: string;
+  name: string;
+  table?: string | null;
+  rows?: number | null;
   [k: string]: unknown;
 }
 /**
@@ -222,6 +225,18 @@ export interface RequestSummary {
 export interface RequestViewport {
   kind: "request_viewport";
   question: string;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "SqlApproval".
+ */
+export interface SqlApproval {
+  kind: "approval";
+  question: string;
+  sql: string;
+  risk_level: "low" | "medium" | "high";
+  preview: Preview;
   [k: string]: unknown;
 }
 /**
@@ -292,18 +307,4 @@ export interface TurnResult {
     [k: string]: unknown;
   };
   degraded: string[];
-}
-/**
- * This interface was referenced by `Signoff`'s JSON-Schema
- * via the `definition` "ValidationError".
- */
-export interface ValidationError {
-  kind: "validation_error";
-  question: string;
-  error: string;
-  received: unknown;
-  original: {
-    [k: string]: unknown;
-  };
-  [k: string]: unknown;
 }

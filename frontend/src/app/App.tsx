@@ -8,7 +8,7 @@ import { IconButton } from "../components/Button";
 import { Banner, Boundary, Empty, ErrorBanner, Loading } from "../components/Feedback";
 import { NewChat } from "../features/chat/NewChat";
 import { ThreadPage } from "../features/chat/ThreadPage";
-import { pages } from "../features/registry";
+import { usePages } from "../features/registry";
 import { useStore } from "../store";
 import { Login } from "./Login";
 import { Brand, Sidebar } from "./Sidebar";
@@ -55,6 +55,7 @@ function useLiveUpdates() {
 function Shell() {
   const t = useText();
   const [path] = useLocation();
+  const pages = usePages();
   const { waiting, offline } = useLiveUpdates();
   const [menuOpen, setMenuOpen] = useState(false);
   const main = useRef<HTMLElement>(null);

@@ -9,7 +9,7 @@ import { ErrorBanner, Loading } from "../components/Feedback";
 import { SearchBox } from "../components/inputs";
 import { Pager } from "../components/Pager";
 import { useGraphInfo } from "../features/graphInfo";
-import { pages } from "../features/registry";
+import { usePages } from "../features/registry";
 import { useLanguage } from "../i18n";
 import logo from "./logo.svg";
 import { Preferences } from "./Preferences";
@@ -82,6 +82,7 @@ function Threads({ onChoose }: { onChoose(): void }) {
 export function Sidebar({ waiting, open, onClose }: { waiting: number; open: boolean; onClose(): void }) {
   const t = useText();
   const me = useMe();
+  const pages = usePages();
   const language = useLanguage();
   return (
     <nav className={`sidebar no-print ${open ? "open" : ""}`} aria-label={t.navigation}>
@@ -91,15 +92,13 @@ export function Sidebar({ waiting, open, onClose }: { waiting: number; open: boo
           <SquarePen />
           {t.newChat}
         </NavLink>
-        {pages
-          .filter(({ needsGraph }) => !needsGraph || me.graphs.includes(needsGraph))
-          .map(({ path, title, icon: Icon }) => (
-            <NavLink key={path} href={path} onClick={onClose}>
-              <Icon />
-              {title[language]}
-              {path === "/inbox" && waiting > 0 && <span className="count push">{waiting}</span>}
-            </NavLink>
-          ))}
+        {pages.map(({ path, title, icon: Icon }) => (
+          <NavLink key={path} href={path} onClick={onClose}>
+            <Icon />
+            {title[language]}
+            {path === "/inbox" && waiting > 0 && <span className="count push">{waiting}</span>}
+          </NavLink>
+        ))}
       </div>
       <Threads onChoose={onClose} />
       <div className="account">

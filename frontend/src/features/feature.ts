@@ -58,8 +58,8 @@ export interface Page {
   title: Localized;
   icon: LucideIcon;
   view: ComponentType<{ id?: string }>;
-  /** Listed only when the server has this graph. */
-  needsGraph?: string;
+  /** Served only when the server has this app. */
+  needsApp?: string;
   /** Lower comes first. Default 0. */
   order?: number;
 }
@@ -70,6 +70,8 @@ export interface GraphInfo {
   icon: LucideIcon;
   /** Prompts that work with no model, on the sample data. */
   examples: Localized<string[]>;
+  /** More such prompts, by the app that the server must have for them to work. */
+  examplesByApp?: Record<string, Localized<string[]>>;
   /** Prompts offered only when a model is set. */
   modelExamples?: Localized<string[]>;
 }
@@ -77,5 +79,6 @@ export interface GraphInfo {
 export interface ComposerTool {
   /** The graphs whose message box shows this control. */
   graphs: string[];
+  needsApp?: string;
   view: ComponentType;
 }

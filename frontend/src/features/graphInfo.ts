@@ -1,4 +1,5 @@
 import { Workflow } from "lucide-react";
+import { useMe } from "../api/queries";
 import { defineText, useLanguage } from "../i18n";
 import { graphs } from "./registry";
 
@@ -8,13 +9,15 @@ const useText = defineText({ own: "A graph on this server" }, { own: "此服务�
 export function useGraphInfo() {
   const language = useLanguage();
   const t = useText();
+  const { apps } = useMe();
   return (id: string) => {
     const info = graphs.get(id);
+    const ofApps = apps.flatMap((app) => info?.examplesByApp?.[app]?.[language] ?? []);
     return {
       title: info?.title[language] ?? id,
       summary: info?.summary[language] ?? t.own,
       icon: info?.icon ?? Workflow,
-      examples: info?.examples[language] ?? [],
+      examples: [...ofApps, ...(info?.examples[language] ?? [])],
       modelExamples: info?.modelExamples?.[language] ?? [],
     };
   };

@@ -5,7 +5,7 @@ import os
 from sqlalchemy import Connection, Row, select
 
 from signoff.ledger import audit, reading, records, tables, transaction
-from signoff.server.operations.relay import Relay
+from signoff.server.operations.forwarder import Forwarder
 
 BATCH = 50
 _CURSOR = ("", "relay", "traces")  # the last audit record that was exported; it is no team's
@@ -41,5 +41,5 @@ def begin() -> None:
                 records.put(db, *_CURSOR, db.scalar(select(tables.audit_head.c.seq)))
 
 
-def relay() -> Relay[Row[int, str]] | None:
-    return Relay("traces", _finished_since_cursor, _send) if _is_wanted() else None
+def forwarder() -> Forwarder[Row[int, str]] | None:
+    return Forwarder("traces", _finished_since_cursor, _send) if _is_wanted() else None

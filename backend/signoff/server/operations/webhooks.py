@@ -14,7 +14,7 @@ from signoff.ledger import requests, tables, transaction
 from signoff.ledger.queries import iso
 from signoff.ledger.requests import Request
 from signoff.redaction import redact
-from signoff.server.operations.relay import Relay
+from signoff.server.operations.forwarder import Forwarder
 from signoff.settings import get_settings
 
 # A request's `notices` counts how many of these have been sent.
@@ -82,5 +82,5 @@ def _send(due: list[Request]) -> None:
             db.execute(update(tables.requests).where(this).values(notices=request.notices + 1))
 
 
-def relay() -> Relay[Request] | None:
-    return Relay("webhook", _unsent, _send) if get_settings().webhook_url else None
+def forwarder() -> Forwarder[Request] | None:
+    return Forwarder("webhook", _unsent, _send) if get_settings().webhook_url else None

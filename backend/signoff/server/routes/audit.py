@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from signoff.errors import NotFound
 from signoff.ledger import audit, read, turns
 from signoff.ledger.audit import Event
-from signoff.server.routes import Caller, Page, Paging
+from signoff.server.routes import Caller, Listing, Paging
 
 EXPORT_BATCH = 1000
 
@@ -43,10 +43,10 @@ async def search_traces(
     thread_id: str | None = None,
     user: str | None = None,
     status: str | None = None,
-) -> Page[TraceItem]:
+) -> Listing[TraceItem]:
     equal = {"graph_id": graph_id, "thread_id": thread_id, "user": user, "status": status}
     rows, total = await read(turns.search, caller.team, q.strip(), paging.limit, paging.offset, **equal)
-    return Page(items=[TraceItem(**row) for row in rows], total=total)
+    return Listing(items=[TraceItem(**row) for row in rows], total=total)
 
 
 @router.get("/export")

@@ -7,8 +7,9 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from signoff.ledger import read, threads, turns
+from signoff.registry import enabled_apps
 from signoff.server.project import graph_ids
-from signoff.server.routes import Caller, Page, Paging
+from signoff.server.routes import Caller, Listing, Paging
 from signoff.settings import get_settings
 from signoff.version import RELEASE
 
@@ -21,6 +22,7 @@ class Me(BaseModel):
     role: Literal["owner", "requester", "approver", "auditor"]
     model: str | None
     graphs: list[str]
+    apps: list[str]
     version: str
 
 
@@ -40,13 +42,14 @@ class TurnResult(BaseModel):
 
 @router.get("/me")
 async def me(caller: Caller) -> Me:
-    return Me(**vars(caller), model=get_settings().model, graphs=graph_ids(), version=RELEASE)
+    apps = [app.name for app in enabled_apps()]
+    return Me(**vars(caller), model=get_settings().model, graphs=graph_ids(), apps=apps, version=RELEASE)
 
 
 @router.get("/threads")
-async def list_threads(caller: Caller, paging: Paging, q: str = "") -> Page[ThreadItem]:
+async def list_threads(caller: Caller, paging: Paging, q: str = "") -> Listing[ThreadItem]:
     rows, total = await read(threads.search, caller.team, q.strip(), paging.limit, paging.offset)
-    return Page(items=[ThreadItem(**row) for row in rows], total=total)
+    return Listing(items=[ThreadItem(**row) for row in rows], total=total)
 
 
 @router.get("/results/{trace_id}")

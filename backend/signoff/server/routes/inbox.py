@@ -14,7 +14,7 @@ from signoff.errors import Refused
 from signoff.ledger import audit, read, requests, threads, write
 from signoff.ledger.people import User
 from signoff.ledger.requests import REVIEW, Request
-from signoff.server.routes import Caller, Page, Paging
+from signoff.server.routes import Caller, Listing, Paging
 
 router = APIRouter(prefix="/api/requests")
 
@@ -100,15 +100,15 @@ async def list_requests(
     kind: str | None = None,
     thread_id: str | None = None,
     graph_id: str | None = None,
-) -> Page[RequestItem]:
+) -> Listing[RequestItem]:
     statuses = [name for name in status.split(",") if name not in ("", "all")]
     if not set(statuses) <= set(get_args(Status)):
         raise Refused(f"status takes {', '.join(get_args(Status))}.")
 
-    def search(db: Connection) -> Page[RequestItem]:
+    def search(db: Connection) -> Listing[RequestItem]:
         equal = {"kind": kind, "thread_id": thread_id, "graph_id": graph_id}
         found, total = requests.search(db, caller.team, statuses, paging.limit, paging.offset, **equal)
-        return Page[RequestItem](items=[_item(caller, *pair) for pair in found], total=total)
+        return Listing[RequestItem](items=[_item(caller, *pair) for pair in found], total=total)
 
     return await read(search)
 

@@ -17,8 +17,8 @@ READY_SECONDS = 3
 router = APIRouter()
 
 if ON_AEGRA:
-    from signoff.server.aegra import routes as aegra
-    from signoff.server.aegra.runtime import check_storage
+    from signoff.server.runtimes.aegra import routes as aegra
+    from signoff.server.runtimes.aegra.runtime import check_storage
 
     router.routes.extend(aegra.router.routes)
 

@@ -14,16 +14,11 @@ export default {
         zh: "随便问，由合适的专家智能体来处理。",
       },
       icon: Sparkles,
-      examples: {
-        en: [
-          restock,
-          "How many fuses are in stock?",
-          mail,
-          "How often is transformer oil sampled?",
-          "What is 17% of 2,340?",
-        ],
-        zh: [restock, "架空线路多久巡视一次？", mail, "计算 2340 * 17 / 100"],
+      examplesByApp: {
+        database: { en: [restock, "How many fuses are in stock?"], zh: [restock] },
+        documents: { en: ["How often is transformer oil sampled?"], zh: ["架空线路多久巡视一次？"] },
       },
+      examples: { en: [mail, "What is 17% of 2,340?"], zh: [mail, "计算 2340 * 17 / 100"] },
     },
   },
 } satisfies Feature;

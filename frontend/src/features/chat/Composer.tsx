@@ -8,7 +8,7 @@ import { Banner, Boundary, ErrorBanner } from "../../components/Feedback";
 import { isSendKey } from "../../components/inputs";
 import { Markdown } from "../../components/Markdown";
 import { Modal } from "../../components/Modal";
-import { composerTools } from "../registry";
+import { useComposerTools } from "../registry";
 import { useText } from "./text";
 
 const MODEL_SETTINGS = "SIGNOFF_MODEL=…\nOPENAI_BASE_URL=…\nOPENAI_API_KEY=…";
@@ -52,6 +52,7 @@ interface ComposerProps {
 export function Composer({ graphId, onSend, onStop, openQuestions = 0 }: ComposerProps) {
   const t = useText();
   const me = useMe();
+  const composerTools = useComposerTools();
   const box = useRef<HTMLTextAreaElement>(null);
   const [text, setText] = useState("");
   const sending = useMutation({

@@ -16,11 +16,15 @@ export default {
       title: { en: "Documents", zh: "文档" },
       icon: Files,
       view: lazy(() => import("./DocumentsPage")),
-      needsGraph: "research",
+      needsApp: "documents",
     },
   ],
   composerTools: [
-    { graphs: ["assistant", "research", "writer"], view: lazy(() => import("./ComposerUpload")) },
+    {
+      graphs: ["assistant", "research", "writer"],
+      needsApp: "documents",
+      view: lazy(() => import("./ComposerUpload")),
+    },
   ],
   graphs: {
     research: {

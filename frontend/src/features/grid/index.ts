@@ -35,14 +35,14 @@ export default {
       title: { en: "Network", zh: "电网" },
       icon: Waypoints,
       view: lazy(() => import("./NetworkPage")),
-      needsGraph: "dispatch",
+      needsApp: "grid",
     },
     {
       path: "/orders",
       title: { en: "Orders", zh: "操作票" },
       icon: ClipboardCheck,
       view: lazy(() => import("./orders/OrdersPage")),
-      needsGraph: "dispatch",
+      needsApp: "grid",
     },
   ],
   graphs: {

@@ -1,5 +1,5 @@
 import type { Interrupt } from "../../api/threads";
-import type { RequestItem, ValidationError } from "../../api/types.gen";
+import type { InvalidAnswer, RequestItem } from "../../api/types.gen";
 import { isRecord } from "../../components/Fields";
 
 /** A question to draw: a request in the ledger, or a plain LangGraph interrupt. */
@@ -7,7 +7,7 @@ export interface Asked {
   id: string;
   /** As first asked, even after a refused answer. */
   question: Record<string, unknown>;
-  fault?: Pick<ValidationError, "error" | "received">;
+  fault?: Pick<InvalidAnswer, "error" | "received">;
   request?: RequestItem;
 }
 

@@ -1,0 +1,23 @@
+"""What the assistant app adds to Signoff."""
+
+from signoff.app import App, Source
+from signoff.apps.forecasts import FORECAST_SOURCES
+
+app = App(
+    "assistant",
+    graphs={
+        "assistant": "signoff.apps.assistant.graph:graph",
+        "coder": "signoff.apps.assistant.coder.graph:graph",
+    },
+    actions={"send_email": "signoff.apps.assistant.email.action:SEND_EMAIL"},
+    sources=[
+        Source(
+            "smtp_url",
+            "a mail server, as smtp://HOST:PORT or smtps://USER:PASSWORD@HOST",
+            check="signoff.apps.assistant.checks:check_mail",
+        ),
+        Source("mail_from", "the sender of mail"),
+        *FORECAST_SOURCES,
+    ],
+    exports={"assistant_with": "signoff.apps.assistant.team:assistant_with"},
+)

@@ -1,0 +1,48 @@
+"""The assistant's specialists, in the order in which the rules try them."""
+
+from signoff.app import load
+from signoff.apps.assistant.calculator import MATH
+from signoff.apps.assistant.conversation import CHAT
+from signoff.apps.assistant.email import EMAIL
+from signoff.apps.assistant.specialists.coder import CODER
+from signoff.apps.assistant.weather import WEATHER
+from signoff.registry import is_enabled
+from signoff.supervisor import Example, Specialist, build_supervisor
+from signoff.supervisor.handoff import Graph
+
+ORDER = "email coder writer research map report stock sql math dispatch weather knowledge chat"
+EXAMPLES: list[Example] = [
+    (
+        "See how many relays are left and let ops@example.com know",
+        [("stock", "stock of relays", False), ("email", "Mail it to ops@example.com", True)],
+    ),
+    (
+        "Is it nice out in Lima, what's six eights, and who may sign a permit here?",
+        [
+            ("weather", "weather in Lima today", False),
+            ("math", "6 * 8", False),
+            ("knowledge", "Who may sign a permit?", False),
+        ],
+    ),
+    ("Should I pack gloves for Oslo tomorrow?", [("weather", "weather in Oslo tomorrow", False)]),
+    (
+        "Are there enough cable joints, and will Cork stay dry?",
+        [("stock", "stock of cable joints", False), ("weather", "weather in Cork", False)],
+    ),
+]
+
+
+def _our_specialists() -> dict[str, Specialist]:
+    found = [EMAIL, CODER, MATH, WEATHER, CHAT]
+    for app in filter(is_enabled, ("database", "grid", "documents")):
+        found += load(f"signoff.apps.assistant.specialists.{app}:SPECIALISTS")
+    return {each.name: each for each in sorted(found, key=lambda each: ORDER.split().index(each.name))}
+
+
+def assistant_with(*specialists: Specialist) -> Graph:
+    """The assistant, with these before its own specialists. One of the same name replaces ours."""
+    ours = _our_specialists()
+    added = {each.name: each for each in specialists if each.name not in ours}
+    team = added | ours | {each.name: each for each in specialists}
+    examples = [(text, steps) for text, steps in EXAMPLES if all(name in team for name, _, _ in steps)]
+    return build_supervisor(list(team.values()), name="assistant", examples=examples)

@@ -1,0 +1,1 @@
+"""Questions, reports and signed changes on a SQL database."""

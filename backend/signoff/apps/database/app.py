@@ -1,0 +1,22 @@
+"""What the database app adds to Signoff."""
+
+from signoff.app import App, Source
+
+app = App(
+    "database",
+    graphs={
+        "sql": "signoff.apps.database.sql.graph:graph",
+        "report": "signoff.apps.database.report.graph:graph",
+    },
+    actions={"execute_sql": "signoff.apps.database.sql.tools:EXECUTE_SQL"},
+    questions={"approval": "signoff.apps.database.questions:SqlApproval"},
+    sources=[
+        Source(
+            "database",
+            "a SQLite file that exists, or postgresql://USER:PASSWORD@HOST/DATABASE",
+            is_path=True,
+            check="signoff.apps.database.checks:check_database",
+        )
+    ],
+    settings="signoff.apps.database.settings:DatabaseSettings",
+)

@@ -1,0 +1,84 @@
+"""Reads a SQLite file's schema."""
+
+import re
+import sqlite3
+from itertools import groupby
+
+from signoff.apps.database.engines.schema import Column, ForeignKey, Schema, Table, Trigger, names_in, quote
+from signoff.apps.database.engines.statement import RESERVED_PREFIX
+
+_Entry = tuple[str, str, str, str]
+_CACHED_SCHEMAS = 32
+# Keyed by the definitions themselves, so a changed or swapped file is never taken for the old one.
+_schemas: dict[tuple[_Entry, ...], Schema] = {}
+
+_KEYWORDS = names_in(
+    "add all alter and as autoincrement between case cast check collate commit constraint create "
+    "current_date current_time current_timestamp default deferrable delete distinct drop else escape except "
+    "exists foreign from group having in index insert intersect into is isnull join limit not nothing "
+    "notnull null on or order primary raise references returning select set table then to transaction union "
+    "unique update using values when where"
+)
+
+
+def read_schema(connection: sqlite3.Connection) -> Schema:
+    entries = tuple(
+        connection.execute(
+            "SELECT type, name, tbl_name, sql FROM main.sqlite_master WHERE type != 'index' "
+            "AND name NOT GLOB 'sqlite_*' AND name NOT GLOB ? ORDER BY name",
+            [f"{RESERVED_PREFIX}*"],
+        )
+    )
+    if (schema := _schemas.get(entries)) is None:
+        if len(_schemas) >= _CACHED_SCHEMAS:
+            _schemas.clear()
+        schema = _schemas[entries] = _build(connection, entries)
+    return schema
+
+
+def _build(connection: sqlite3.Connection, entries: tuple[_Entry, ...]) -> Schema:
+    shadows = {row[1] for row in connection.execute("PRAGMA main.table_list") if row[2] == "shadow"}
+    tables = {
+        name: _table(connection, kind, name, sql)
+        for kind, name, _, sql in entries
+        if kind != "trigger" and name not in shadows
+    }
+    lookup = Schema("sqlite", tables, {name.lower(): sql for kind, name, _, sql in entries if kind == "view"})
+    for table in tables.values():
+        table.foreign_keys = _foreign_keys(connection, table, lookup)
+    for kind, name, owner, sql in entries:
+        if kind == "trigger" and (found := lookup.find(owner)):
+            events = re.findall(r"\b(insert|update|delete)\b", sql.lower())[:1]
+            found.triggers.append(Trigger(name, frozenset(events), sql))
+    return lookup
+
+
+def _spell(name: str) -> str:
+    return name if re.fullmatch(r"[^\W\d]\w*", name) and name.lower() not in _KEYWORDS else quote(name)
+
+
+def _table(connection: sqlite3.Connection, kind: str, name: str, sql: str) -> Table:
+    virtual = sql.upper().startswith("CREATE VIRTUAL")
+    table = Table(name, _spell(name), "view" if kind == "view" else "external" if virtual else "table", sql)
+    try:
+        rows = connection.execute(f"PRAGMA main.table_xinfo({quote(name)})").fetchall()
+    except sqlite3.OperationalError:
+        return table  # a view on a dropped table, or a missing extension: the rest is still usable
+    table.columns = [Column(row[1], _spell(row[1]), row[2], row[6] > 1) for row in rows if row[6] != 1]
+    table.key = [row[1] for row in sorted(rows, key=lambda row: row[5]) if row[5]]
+    return table
+
+
+def _foreign_keys(connection: sqlite3.Connection, table: Table, schema: Schema) -> list[ForeignKey]:
+    keys = []
+    rows = connection.execute(f"PRAGMA main.foreign_key_list({quote(table.name)})")
+    for _, group in groupby(rows, key=lambda row: row[0]):
+        _, _, parents, columns, targets, on_updates, on_deletes, _ = zip(*group, strict=True)
+        if parent := schema.find(parents[0]):
+            actions = (
+                None if how in ("NO ACTION", "RESTRICT") else how for how in (on_deletes[0], on_updates[0])
+            )
+            keys.append(
+                ForeignKey(columns, parent.name, targets if targets[0] else tuple(parent.key), *actions)
+            )
+    return keys

@@ -1,0 +1,10 @@
+"""Limits on SQL, the same for every team."""
+
+from pydantic import Field
+
+from signoff.settings import AppSettings
+
+
+class DatabaseSettings(AppSettings):
+    sql_timeout: float = Field(default=15, gt=0)
+    sql_max_rows: int = Field(default=1000, gt=0)

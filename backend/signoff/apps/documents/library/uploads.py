@@ -1,0 +1,62 @@
+"""Add files to a library's `uploads` folder, and take them out. A team's other files are never touched."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from signoff.apps.documents.library.library import SAMPLE, Library
+from signoff.apps.documents.library.readers import reader_for
+from signoff.errors import Problem, Refused
+
+FOLDER = "uploads"
+_UNSAFE_NAME = re.compile(
+    r'^[.~\s]|[\x00-\x1f\x7f/\\:*?"<>|]|^(con|prn|aux|nul|com\d|lpt\d)\.', re.IGNORECASE
+)
+
+
+def _path(library: Library, name: str) -> Path:
+    if _UNSAFE_NAME.search(name) or len(name.encode()) > 200:
+        raise Refused(
+            "That cannot be a file's name: it is too long, starts with a dot, or has one of /\\:*?\"<>|"
+        )
+    if (library.root / FOLDER).is_symlink():
+        raise Refused(f"The {FOLDER} folder is a link, which is not followed.")
+    return library.root / FOLDER / name
+
+
+def save(library: Library, name: str, data: bytes, *, replace: bool = False) -> str:
+    """Returns the file's path in the library. It appears whole or not at all."""
+    path = _path(library, name)
+    try:
+        reader_for(name)
+    except Problem as problem:
+        raise Refused(f"The file was not added: {problem.message}.") from problem
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as hidden:
+            draft = Path(hidden, name)
+            draft.write_bytes(data)
+            if not replace:
+                path.touch(exist_ok=False)  # Of two uploads at once, one gets the name.
+            draft.replace(path)
+    except FileExistsError as error:
+        raise Refused(f"{name} has been uploaded before.", code="conflict") from error
+    except OSError as error:
+        raise Problem(f"{name} could not be saved in the documents folder: {error.strerror}.") from error
+    return f"{FOLDER}/{name}"
+
+
+def is_removable(library: Library, path: str) -> bool:
+    """Uploads are, and so are the samples: they must not be cited beside real documents for ever."""
+    folder, _, name = path.rpartition("/")
+    return folder == FOLDER or (not folder and library.is_sample and (SAMPLE / name).is_file())
+
+
+def remove(library: Library, path: str) -> None:
+    if not is_removable(library, path):
+        raise Refused("Only uploads and samples can be removed here.")
+    try:
+        file = _path(library, path.removeprefix(f"{FOLDER}/")) if "/" in path else library.root / path
+        file.unlink(missing_ok=True)
+    except OSError as error:
+        raise Problem(f"{path} could not be removed: {error.strerror}.") from error

@@ -1,0 +1,149 @@
+"""The team's documents: the index's state, search, files, uploads and export."""
+
+from concurrent.futures import wait
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import FileResponse
+from pydantic import BaseModel
+
+from signoff.apps.documents.authoring.citations import Source, cite, numbered
+from signoff.apps.documents.library import catalog, uploads
+from signoff.apps.documents.library.library import Library, library_for
+from signoff.blocking import in_thread
+from signoff.errors import NotFound, Problem
+from signoff.ledger import audit, people, read, write
+from signoff.ledger.people import User
+from signoff.server.routes import Caller, Listing, Paging
+
+WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+PATIENCE = 0.3  # A listing waits this long for the index, and then shows its progress instead.
+
+router = APIRouter(prefix="/api/documents")
+
+
+async def _library(caller: Caller) -> Library:
+    sources = await read(people.sources, caller.team)
+    return await in_thread(library_for, sources.folder, sources.documents)
+
+
+TeamLibrary = Annotated[Library, Depends(_library)]
+
+
+class DocumentItem(BaseModel):
+    path: str
+    passages: int
+    problem: str | None
+    removable: bool
+
+
+class Indexing(BaseModel):
+    done: int
+    total: int
+
+
+class DocumentPage(Listing[DocumentItem]):
+    readable: int
+    unread: int
+    indexing: Indexing | None
+
+
+class Export(BaseModel):
+    markdown: str
+    format: Literal["markdown", "word"] = "word"
+
+
+def _listing(library: Library, q: str, unread: bool, limit: int, offset: int) -> DocumentPage:
+    indexing = None
+    # While files are being read, another scan of the folder would only queue up behind them.
+    if library.progress or ((update := library.refresh()) and not wait([update], PATIENCE).done):
+        done, total = library.progress or (0, 0)
+        indexing = Indexing(done=done, total=total)
+    elif update:
+        update.result()
+    entries = library.entries
+    names = sorted(
+        name for name, entry in entries.items() if q in name.casefold() and (entry.problem or not unread)
+    )
+    items = [
+        DocumentItem(
+            path=name,
+            passages=entries[name].passages,
+            problem=entries[name].problem,
+            removable=uploads.is_removable(library, name),
+        )
+        for name in names[offset : offset + limit]
+    ]
+    readable = sum(entry.passages > 0 for entry in entries.values())
+    return DocumentPage(
+        items=items, total=len(names), readable=readable, unread=len(library.unread), indexing=indexing
+    )
+
+
+async def _record(caller: User, type: str, path: str) -> None:
+    await write(audit.record, caller.team, None, type, caller.name, path=path)
+
+
+@router.get("")
+async def list_documents(
+    library: TeamLibrary, paging: Paging, q: str = "", unread: bool = False
+) -> DocumentPage:
+    """Also starts the index catching up with the folder."""
+    return await in_thread(_listing, library, q.strip().casefold(), unread, paging.limit, paging.offset)
+
+
+@router.get("/search")
+async def search_documents(
+    library: TeamLibrary, q: str, limit: Annotated[int, Query(ge=1, le=50)] = 10
+) -> Listing[Source]:
+    await in_thread(library.update)
+    hits = await in_thread(library.search, q, limit)
+    return Listing(items=numbered(cite(hit, hit.excerpt) for hit in hits), total=len(hits))
+
+
+@router.get("/file")
+async def download_document(library: TeamLibrary, path: str) -> FileResponse:
+    """Only files that were read are served, and never as a page: an uploaded script must not run here."""
+    await in_thread(library.update)
+    try:
+        if path not in library.entries or not library.entries[path].supported:
+            raise NotFound(path)
+        file = await in_thread(catalog.path_inside, library.root, path, library.cache)
+    except Problem as problem:
+        raise NotFound("There is no such document. It may have been moved or removed.") from problem
+    return FileResponse(file, media_type="application/octet-stream", filename=file.name)
+
+
+@router.put("/uploads/{name}", status_code=201)
+async def upload_document(
+    caller: Caller, library: TeamLibrary, name: str, request: Request, replace: bool = False
+) -> dict[str, str]:
+    """The body is the file."""
+    caller.require_writer()
+    path = await in_thread(uploads.save, library, name, await request.body(), replace=replace)
+    await _record(caller, "document_uploaded", path)
+    return {"path": path}
+
+
+@router.delete("/file", status_code=204)
+async def remove_document(caller: Caller, library: TeamLibrary, path: str) -> None:
+    caller.require_writer()
+    await in_thread(uploads.remove, library, path)
+    await _record(caller, "document_removed", path)
+
+
+def _to_word(markdown: str) -> bytes:
+    from signoff.apps.documents.library.export import to_word
+
+    return to_word(markdown)
+
+
+@router.post("/export")
+async def export(body: Export) -> Response:
+    if body.format == "markdown":
+        content, kind, name = body.markdown.encode(), "text/markdown", "report.md"
+    else:
+        content, kind, name = await in_thread(_to_word, body.markdown), WORD, "report.docx"
+    return Response(
+        content, media_type=kind, headers={"content-disposition": f'attachment; filename="{name}"'}
+    )

@@ -1,0 +1,66 @@
+"""The person has the last word."""
+
+from signoff.approvals import TextEdit, Unanswered, ask
+from signoff.apps.documents.authoring.citations import bullet_section, joined, source_list
+from signoff.apps.documents.authoring.review import Draft, decide
+from signoff.apps.documents.library import MAX_REPORT_CHARS
+from signoff.apps.documents.research.researcher import evidence, in_order
+from signoff.apps.documents.writer.manuscript import cited_ids
+from signoff.apps.documents.writer.state import State
+from signoff.errors import Problem
+from signoff.language import language_of
+from signoff.workflow import Update, reply
+
+
+def _check_text(text: str) -> None:
+    if not text.strip() or len(text) > MAX_REPORT_CHARS:
+        raise Problem(f"The text must not be empty, or longer than {MAX_REPORT_CHARS:,} characters.")
+
+
+def _deliver(state: State, status: str, notes: list[str]) -> Update:
+    """`report` is the document alone; what is said about it goes in the message."""
+    say, text = language_of(state["task"]), state["drafts"][-1]["text"]
+    findings, cited = in_order(state["findings"]), cited_ids(text)
+    sources = [source for source in evidence(state["findings"]) if source["id"] in cited]
+    failures = [failure for finding in findings for failure in finding["failures"]]
+    if findings:
+        notes = [
+            *notes,
+            say(
+                "Sentences with no citation are the model's own.",
+                "没有引用的句子出自模型本身。",
+            ),
+        ]
+    notes = [*notes, *failures, *(note for finding in findings for note in finding["notes"])]
+    report = joined(text, source_list(sources, say))
+    message = joined(
+        report,
+        bullet_section(say("Left open by the proofreader", "校对未解决的问题"), state["unresolved"]),
+        bullet_section(say("Notes", "说明"), notes),
+    )
+    record = {"outline": state["outline"], "drafts": state["drafts"], "decisions": state["decisions"]}
+    degraded = [*failures, *(reason for finding in findings for reason in finding["degraded"])]
+    return reply(message, status, report=report, sources=sources, **record) | {"degraded": degraded}
+
+
+async def final_edit(state: State) -> Update:
+    say, text = language_of(state["task"]), state["drafts"][-1]["text"]
+    question = say("Edit the final text, or accept it as it is.", "请修改定稿，或直接确认。")
+    if state["unresolved"]:
+        question += say(" Still open: ", "仍未解决：") + " · ".join(state["unresolved"])
+    try:
+        edited = await ask(TextEdit(question=question, initial_text=text), check=_check_text)
+    except Unanswered as unanswered:  # The work is kept all the same.
+        return _deliver(
+            state,
+            unanswered.code,
+            [unanswered.message, say("Nobody has edited this text.", "此文稿未经人工修改。")],
+        )
+    same = edited.strip() == text.strip()
+    reason = (
+        say("The text was accepted.", "文稿已确认。") if same else say("The text was edited.", "文稿已修改。")
+    )
+    decided = await decide("person", "finish", reason, "person")
+    drafts = state["drafts"] if same else [*state["drafts"], Draft(by="person", text=edited, issues=[])]
+    final: State = {**state, "drafts": drafts, "decisions": state["decisions"] + decided["decisions"]}
+    return _deliver(final, "done", []) | decided | {"drafts": drafts}

@@ -1,0 +1,52 @@
+"""What the grid app adds to Signoff."""
+
+from signoff.app import App, Command, Source
+from signoff.apps.forecasts import FORECAST_SOURCES
+
+app = App(
+    "grid",
+    graphs={
+        "dispatch": "signoff.apps.grid.dispatch.graph:graph",
+        "map": "signoff.apps.grid.map.graph:graph",
+    },
+    actions={"issue_switching_order": "signoff.apps.grid.dispatch.orders.action:ISSUE_ORDER"},
+    questions={"switching_order": "signoff.apps.grid.questions:SwitchingOrder"},
+    sources=[
+        Source(
+            "grid",
+            "a network file (see docs/grid.md)",
+            is_path=True,
+            check="signoff.apps.grid.checks:check_network",
+        ),
+        Source(
+            "maintenance",
+            "a CSV or Excel file with a column of devices",
+            is_path=True,
+            check="signoff.apps.grid.checks:check_maintenance",
+        ),
+        Source(
+            "layers",
+            "a GeoJSON file, or a folder of them",
+            is_path=True,
+            check="signoff.apps.grid.checks:check_layers",
+        ),
+        Source(
+            "alerts",
+            "a CAP file, a folder of them, or a feed's URL",
+            is_path=True,
+            check="signoff.apps.grid.checks:check_alerts",
+        ),
+        *FORECAST_SOURCES,
+    ],
+    routes=["signoff.apps.grid.routes.network:router", "signoff.apps.grid.routes.orders:router"],
+    commands={
+        "grid": Command(
+            "signoff.apps.grid.commands.grid:command", "Study a network, and plan or check switching orders."
+        ),
+        "routing": Command(
+            "signoff.apps.grid.commands.routing:command", "Score the dispatch router on labelled questions."
+        ),
+    },
+    requires=["pandapower", "lightsim2grid", "shapely", "rapidfuzz", "defusedxml", "openpyxl"],
+    install='pip install ".[grid]"',
+)

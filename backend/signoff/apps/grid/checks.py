@@ -1,0 +1,35 @@
+"""What `signoff doctor` tries. A check says what it found, or raises."""
+
+from signoff.apps import grid
+from signoff.apps.grid.weather.alerts import load_alerts
+from signoff.errors import Problem
+from signoff.sources import Sources
+
+
+def check_network(sources: Sources) -> str:
+    buses = grid.power_flow(grid.load_network(sources.grid, cache=sources.folder)).buses
+    return f"{sources.grid or 'the sample'}: {len(buses):,} buses, and its power flow converges"
+
+
+def check_maintenance(sources: Sources) -> str:
+    if not sources.maintenance:
+        return "not set"
+    history = grid.maintenance_history(
+        grid.load_network(sources.grid, cache=sources.folder), sources.maintenance
+    )
+    return (
+        f"{sources.maintenance}: {len(history.records):,} records, {len(history.unmatched):,} unknown devices"
+    )
+
+
+def check_layers(sources: Sources) -> str:
+    layers = [file.read() for file in grid.layer_files(sources.layers)]
+    return f"{sources.layers}: {len(layers):,} layers" if sources.layers else "not set"
+
+
+def check_alerts(sources: Sources) -> str:
+    alerts = load_alerts(sources.alerts, sources.folder)
+    if alerts.unread:
+        raise Problem(f"{len(alerts.unread):,} documents could not be read. {alerts.unread[0]}")
+    # A feed's URL may hold a key.
+    return f"warnings in force{' in the sample' if alerts.sample else ''}: {len(alerts.warnings):,}"

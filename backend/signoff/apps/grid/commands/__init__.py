@@ -1,0 +1,1 @@
+"""The commands `signoff grid` and `signoff routing`."""

@@ -1,0 +1,156 @@
+"""The third layer: the findings are reviewed and put together, and what is missing is said."""
+
+from typing import Any, Literal
+
+from langchain_core.messages import AIMessage
+from langgraph.types import Command
+from pydantic import BaseModel
+
+from signoff.approvals import request_review
+from signoff.apps import grid
+from signoff.apps.grid.dispatch.consulting import assignments
+from signoff.apps.grid.dispatch.page import NAMES_SHOWN, Markdown
+from signoff.apps.grid.dispatch.reviewer import unanswered, ungrounded
+from signoff.apps.grid.dispatch.specialists import SKILLS
+from signoff.apps.grid.dispatch.specialists.query import without_table
+from signoff.apps.grid.dispatch.state import Finding, Job, State, language_of
+from signoff.sources import Sources
+from signoff.tools import tool
+from signoff.workflow import FINISH, Update, as_text, current_turn, question_text, reply
+
+MOST_HIGHLIGHTED = 500
+
+
+class Draft(BaseModel):
+    """The findings ride outside the arguments, which the audit would otherwise store a second time."""
+
+    tasks: list[str]
+    _findings: list[Finding]
+
+
+@tool(timeout=60)
+def review_answer(draft: Draft, sources: Sources) -> list[dict[str, list[str]]]:
+    network = grid.load_network(sources.grid, cache=sources.folder)
+
+    def devices_in(text: str) -> list[str]:
+        # A bare number after a device, as in "Line 5, 12 in all", is for the check of numbers.
+        found = (each.text for each in grid.find_devices(network, text))
+        # Nor does a name span two cells of a table, as in "line | 181".
+        return [name for name in found if not name.isdecimal() and "|" not in name]
+
+    whole = "\n".join(finding["text"] for finding in draft._findings)
+    return [
+        {
+            "ungrounded": ungrounded(finding["text"], without_table(finding["data"] or {}), devices_in),
+            "unanswered": unanswered(
+                whole, [network.device(key).name for key in finding["devices"][:NAMES_SHOWN]]
+            ),
+        }
+        for finding in draft._findings
+    ]
+
+
+async def review(
+    state: State,
+) -> Command[Literal["equipment", "weather", "topology", "advice", "sign", "finish"]]:
+    findings, question = state["findings"], question_text(state)
+    if waiting := [job for job in state["jobs"] if job["waits"]]:
+        found = _subjects(findings)[:1]
+        ready: list[Job] = [{**job, "devices": found, "waits": False} for job in waiting]
+        jobs = [job for job in state["jobs"] if not job["waits"]] + ready
+        return Command(update={"jobs": jobs}, goto=assignments(ready, question))
+
+    page = Markdown(language_of(state))
+    sound, gaps, reviewed = await vet(page, findings)
+    for finding in sound:
+        page.add(finding["text"])
+    if gaps:
+        page.add("\n".join(f"- **{as_text(' '.join(gap.split()))}**" for gap in gaps))
+        await request_review(
+            page.pick("Check an incomplete answer to: ", "请复核不完整的回答：") + question[:300],
+            reasons=gaps,
+        )
+
+    data = [finding["data"] or {} for finding in sound]
+    named = list(dict.fromkeys(key for job in state["jobs"] for key in job["devices"]))
+    result = state["result"] | _for_programs(sound) | {"reviewed": reviewed}
+    result["highlight"] = list(dict.fromkeys(named + _subjects(sound)))[:MOST_HIGHLIGHTED]
+    update: Update = {
+        "degraded": gaps,
+        "findings": None,
+        "focus": named or _subjects(sound)[:1],
+        "last_tasks": [job["task"] for job in state["jobs"]],
+    }
+    if proposal := next((each["proposal"] for each in data if "proposal" in each), None):
+        # The signer sees the findings now; the final answer has the same id, and takes this one's place.
+        interim = AIMessage(str(page), id=f"answer-{(await current_turn()).trace_id}")
+        others = [finding["text"] for finding in sound if "proposal" not in (finding["data"] or {})]
+        rest = (
+            str(page).replace(next(each["text"] for each in sound if each["text"] not in others), "").strip()
+        )
+        to_sign = {"result": result, "proposal": {"arguments": proposal, "rest": rest}}
+        if rest and state.get("may_hand_back"):
+            return Command(
+                update=update | reply(str(page), "done", **result) | {"handed_back": to_sign}, goto=FINISH
+            )
+        return Command(update=update | to_sign | {"messages": [interim]}, goto="sign")
+    status = "failed" if not sound else "refused" if any(each.get("refused") for each in data) else "done"
+    return Command(update=update | reply(str(page), status, **result), goto=FINISH)
+
+
+async def vet(page: Markdown, findings: list[Finding]) -> tuple[list[Finding], list[str], bool]:
+    """The findings that may be shown, what is missing, and whether the reviewer did its work."""
+    gaps: list[str] = []
+
+    def missing(finding: Finding, cause: str) -> None:
+        title = page.pick(*SKILLS[finding["task"]].title)
+        gaps.append(page.pick(f"Missing: {title}. {cause}", f"缺少{title}：{cause}"))
+
+    for finding in findings:
+        if finding["data"] is None:
+            missing(finding, finding["failure"])
+        for gap in (finding["data"] or {}).get("gaps", []):
+            gaps.append(page.pick(f"Not read: {gap}", f"未能读取：{gap}"))
+    given = [finding for finding in findings if finding["data"] is not None]
+    if not given:
+        return [], list(dict.fromkeys(gaps)), False
+    draft = Draft(tasks=[finding["task"] for finding in given])
+    draft._findings = given
+    verdicts = await review_answer(draft)
+    if not verdicts.ok:
+        gaps.append(
+            page.pick(f"This answer is unreviewed. {verdicts.message}", f"此回答未经审核。{verdicts.message}")
+        )
+        return given, gaps, False
+    sound = []
+    for finding, verdict in zip(given, verdicts.value, strict=True):
+        if faults := ", ".join(verdict["ungrounded"][:5]):
+            missing(
+                finding,
+                page.pick(
+                    f"The reviewer withheld it, as no tool result holds {faults}.",
+                    f"{faults} 没有工具结果作依据，审核未通过。",
+                ),
+            )
+            continue
+        sound.append(finding)
+        if names := ", ".join(verdict["unanswered"]):
+            missing(finding, page.pick(f"Nothing was found about {names}.", f"没有 {names} 的结果。"))
+    return sound, list(dict.fromkeys(gaps)), True
+
+
+def _subjects(findings: list[Finding]) -> list[str]:
+    return [key for finding in findings for key in (finding["data"] or {}).get("subjects", [])]
+
+
+def _for_programs(findings: list[Finding]) -> dict[str, Any]:
+    result: dict[str, Any] = {"findings": {}}
+    for finding in findings:
+        data, name = finding["data"] or {}, finding["task"]
+        if name in result["findings"]:
+            name = f"{name}_{len(result['findings'])}"
+        result["findings"][name] = {
+            key: data[key] for key in data if key not in ("table", "proposal", "subjects")
+        }
+        result |= data.get("table", {})
+    return result

@@ -1,0 +1,178 @@
+"""The topology specialist's studies: one supposed change, or every single outage."""
+
+import re
+
+from signoff.apps import grid
+from signoff.apps.grid.dispatch.orders.positions import Positions, load_positions
+from signoff.apps.grid.dispatch.page import Markdown
+from signoff.apps.grid.dispatch.specialists.query import Data, Query, Skill, names_of, plain, without_table
+from signoff.apps.grid.dispatch.specialists.topology import write_summary
+from signoff.apps.grid.network.model import BRANCH_KINDS
+from signoff.sources import Sources
+from signoff.tools import tool
+from signoff.workflow import emit
+
+RANKING = {
+    "name": ("Outage", "停运设备"),
+    "lost_load_mw": ("Load lost (MW)", "损失负荷（MW）"),
+    "max_loading_percent": ("Highest loading (%)", "最高负载率（%）"),
+    "max_loading_at": ("At", "所在设备"),
+    "min_vm_pu": ("Lowest voltage (pu)", "最低电压（pu）"),
+}
+_MOVE = re.compile(
+    r"(?P<close>\b(?:re)?clos(?:e|es|ed|ing)\b|\bshut|合)|\bopen|\btrip|断(?!路)|拉|分|跳|打开", re.ASCII
+)
+_PERCENT = re.compile(r"(\d{1,3}(?:\.\d+)?) ?(?:%|percent)")
+_RISES = r"grow|increas|ris(e|ing)|rose|\bup\b|more|higher|\+|增|涨|升|提高"
+_FALLS = r"fall|fell|drop|decreas|reduc|\bdown\b|less|lower|降|减"
+
+
+def load_scale(text: str) -> float | None:
+    """The factor in "if load grows by 20%", "at 120% load" or "if demand doubles"."""
+    if not re.search(r"\bloads?\b|demand|consumption|负荷|用电", text, re.ASCII):
+        return None
+    if re.search("doubl|twice|翻倍|翻一番|两倍", text):
+        return 2.0
+    if not (percent := _PERCENT.search(text)):
+        return None
+    share = float(percent[1]) / 100
+    if re.search(r"(\bto|\bat|到|至) ?$", text[: percent.start()]):
+        return share
+    if re.search(_RISES, text):
+        return 1 + share
+    return max(1 - share, 0) if re.search(_FALLS, text) else None
+
+
+def _closes(now: Positions, query: Query, key: str) -> bool:
+    """By the verb nearest before the switch, or else after it. With no verb, the switch changes position."""
+    mentions = grid.find_devices(now.network, query.text)
+    at = next((each.start for each in mentions if each.device and each.device.key == key), len(query.text))
+    start, end = query.text.rfind(",", 0, at) + 1, f"{query.text},".find(",", at)
+    before = list(_MOVE.finditer(query.text, 0, at))
+    own = [move for move in before if move.start() >= start]
+    verb = own[-1] if own else _MOVE.search(query.text, at, end) or (before[-1] if before else None)
+    return bool(verb["close"]) if verb else not grid.describe(now.network, now.state, key).closed
+
+
+@tool(timeout=120)
+def what_if(query: Query, sources: Sources) -> Data:
+    now = load_positions(sources)
+    devices = [now.network.device(key) for key in query.devices]
+    out = [each for each in devices if each.kind != "switch"]
+    if any(each.kind not in ("bus", *BRANCH_KINDS) for each in out):
+        return {"refused": True, "unfit": names_of(devices)}
+    closed = [each for each in devices if each not in out and _closes(now, query, each.key)]
+    opened = [each for each in devices if each not in out + closed]
+    scale = load_scale(query.text)
+    study = grid.what_if(
+        now.network,
+        now.state,
+        out=out,
+        open=[each.id for each in opened],
+        close=[each.id for each in closed],
+        load_scale=1.0 if scale is None else scale,
+    )
+    named = {
+        "out": out,
+        "opened": opened,
+        "closed": closed,
+        "lost_loads": study.lost_loads,
+        "dead_buses": study.dead_buses,
+    }
+    return (
+        plain(study)
+        | {name: names_of(group) for name, group in named.items()}
+        | {"load_percent": None if scale is None else scale * 100, "loads": len(study.lost_loads)}
+        | {"subjects": [each.key for each in devices + study.dead_buses]}
+    )
+
+
+def write_what_if(page: Markdown, data: Data) -> None:
+    if "unfit" in data:
+        page.say(
+            "I cannot study {unfit}: only lines, transformers, buses and switches can be supposed out.",
+            "无法分析 {unfit}：只能假设线路、变压器、母线或开关停运。",
+            **data,
+        )
+        return
+    changes = {
+        "out": ("{out} out", "{out} 停运"),
+        "closed": ("{closed} closed", "合上 {closed}"),
+        "opened": ("{opened} open", "断开 {opened}"),
+        "load_percent": ("load at {load_percent}%", "负荷为当前的 {load_percent}%"),
+    }
+    supposed = page.pick("; ", "，").join(
+        page.words(*words, **data) for name, words in changes.items() if data[name] not in (None, [])
+    )
+    outcome = (
+        ("**{lost_load_mw} MW lose supply.**", "**损失负荷 {lost_load_mw} MW。**")
+        if data["lost_load_mw"]
+        else ("**no load loses supply.**", "**不损失负荷。**")
+    )
+    page.add(page.pick(f"With {supposed}, ", f"若{supposed}，") + page.words(*outcome, **data))
+    if data["dead_buses"]:
+        page.say(
+            "Loads cut off ({loads}): {lost_loads}. Dead buses: {dead_buses}.",
+            "失电负荷（{loads} 个）：{lost_loads}。失电母线：{dead_buses}。",
+            **data,
+        )
+        page.say(
+            "Ties that could resupply them: {ties}.",
+            "可用于转供的联络开关：{ties}。",
+            ties=data["ties"] or ("none", "无"),
+        )
+    if data["after"]:
+        write_summary(page, data["after"])
+    else:
+        page.say(
+            "**The power flow does not converge**, so loadings and voltages are unknown.",
+            "**潮流不收敛**，负载率和电压未知。",
+        )
+    if data["closed"] and not data["radial"]:
+        page.say("The network would run meshed.", "电网将合环运行。")
+
+
+@tool(timeout=1800, per_minute=600, summary=without_table)
+def contingency_analysis(query: Query, sources: Sources) -> Data:
+    now = load_positions(sources)
+
+    def progress(done: int, total: int) -> None:
+        emit("progress", text="N-1", done=done, total=total)
+
+    cases = [plain(each) for each in grid.contingencies(now.network, now.state, progress)]
+    only = "line" if query.mentions(r"\blines?\b|线") and not query.mentions("transformer|变") else ""
+    worst = [each for each in cases if each["element"].startswith(only)][: query.rows]
+    if asked := [each for each in cases if f"{each['element']}:{each['id']}" in query.devices]:
+        worst = asked
+    return {
+        "total": len(cases),
+        "losing": sum(each["lost_load_mw"] > 0 for each in cases),
+        "violating": sum(each["violations"] > 0 for each in cases),
+        "diverging": sum(not each["converged"] for each in cases),
+        "worst": worst,
+        "subjects": [f"{each['element']}:{each['id']}" for each in worst],
+        "table": {
+            "columns": list(cases[0]) if cases else [],
+            "rows": [list(each.values()) for each in cases],
+        },
+    }
+
+
+def write_contingencies(page: Markdown, data: Data) -> None:
+    page.say(
+        "N-1 over {total} lines and transformers, before any switching: **{losing} outages cut supply**, "
+        "{violating} break a limit and {diverging} do not converge. Worst first:",
+        "对 {total} 条线路和变压器做 N-1（不计转供）："
+        "**{losing} 个造成失电**，{violating} 个越限，{diverging} 个不收敛。按严重程度排序：",
+        **data,
+    )
+    diverges = {"max_loading_percent": ("does not converge", "不收敛")}
+    page.table(RANKING, [row if row["converged"] else row | diverges for row in data["worst"]])
+
+
+SKILLS = {
+    "what_if": Skill(("the what-if study", "假设分析"), what_if, write_what_if),
+    "contingencies": Skill(
+        ("the contingency ranking", "预想故障分析"), contingency_analysis, write_contingencies
+    ),
+}

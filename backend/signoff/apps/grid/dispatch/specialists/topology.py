@@ -1,0 +1,227 @@
+"""The network as it runs now: what feeds what, loadings and voltages."""
+
+import re
+
+from signoff.apps import grid
+from signoff.apps.grid.dispatch.orders.positions import Positions, load_positions
+from signoff.apps.grid.dispatch.page import Markdown
+from signoff.apps.grid.dispatch.specialists.query import Data, Query, Skill, names_of, plain
+from signoff.sources import Sources
+from signoff.tools import tool
+
+MOST_ROWS = 200
+BRANCH_COLUMNS = {
+    "name": ("Device", "设备"),
+    "loading_percent": ("Loading (%)", "负载率（%）"),
+    "p_mw": ("Power (MW)", "有功（MW）"),
+    "current_ka": ("Current (kA)", "电流（kA）"),
+}
+BUS_COLUMNS = {"name": ("Bus", "母线"), "vm_pu": ("Voltage (pu)", "电压（pu）")}
+_THRESHOLD = re.compile(
+    r"(?:(above|over|more than|exceed\w*|>|超过|高于|大于)"
+    r"|below|under|less than|<|低于|小于) ?(\d+(?:\.\d+)?)"
+)
+
+
+@tool(timeout=120)
+def power_flow(query: Query, sources: Sources) -> Data:
+    now = load_positions(sources)
+    flow = grid.power_flow(now.network, now.state)
+    rows = {f"{each.element}:{each.id}": each for each in flow.branches} | {
+        f"bus:{each.id}": each for each in flow.buses
+    }
+    data: Data = {"summary": plain(flow.summary)}
+    if query.devices:
+        keys = [measured for key in query.devices for measured in _measured_at(now, key)]
+        data["about"] = [now.network.device(key).name for key in query.devices]
+    else:
+        voltages = query.mentions(r"volt|\bpu\b|\bv\b|\bbus|电压|母线|节点")
+        kinds = ("bus",) if voltages else ("line", "trafo")
+        if not voltages and query.mentions("transformer|trafo|变压器|主变") != query.mentions(
+            "line|cable|线"
+        ):
+            kinds = ("line",) if query.mentions("line|cable|线") else ("trafo",)
+        values = {
+            key: value
+            for key, row in rows.items()
+            if key.startswith(kinds)
+            and (value := getattr(row, "vm_pu" if voltages else "loading_percent")) is not None
+        }
+        highest_first = (
+            query.mentions("high|max|over|above|最高|偏高")
+            if voltages
+            else not query.mentions("least|lightest|lowest|最轻|最低")
+        )
+        keys = sorted(values, key=values.__getitem__, reverse=highest_first)
+        data["highest_first"] = highest_first
+        data["ranking"] = query.mentions(r"most|least|(high|low|heavi|light|busi|clos)est|最")
+        if bound := _THRESHOLD.search(query.text):
+            keys = [key for key in keys if (values[key] > float(bound[2])) == bool(bound[1])]
+            data["matching"] = len(keys)
+        keys = keys[: MOST_ROWS if bound else query.rows]
+    found = {key: plain(rows[key]) for key in keys if key in rows}
+    return data | {
+        "branches": [row for key, row in found.items() if not key.startswith("bus")],
+        "buses": [row for key, row in found.items() if key.startswith("bus")],
+        "subjects": list(found),
+    }
+
+
+def _measured_at(now: Positions, key: str) -> list[str]:
+    """A line with the buses at its ends; for a switch, a load or a generator, what it is connected to."""
+    if key.startswith("bus:"):
+        return [key]
+    return [key, *(each.key for each in grid.describe(now.network, now.state, key).connected)]
+
+
+def write_summary(page: Markdown, summary: Data) -> None:
+    if summary["violations"]:
+        page.say("**Outside limits:**", "**越限：**")
+        page.bullets(summary["violations"][:MOST_ROWS])
+    else:
+        page.say(
+            "Nothing is overloaded, and all voltages are within limits.", "没有设备过载，电压均在限值以内。"
+        )
+    page.say(
+        "The highest loading is {max_loading_percent}% ({max_loading_at}). "
+        "Voltages run from {min_vm_pu} pu ({min_vm_at}) to {max_vm_pu} pu ({max_vm_at}).",
+        "最高负载率 {max_loading_percent}%（{max_loading_at}）。"
+        "电压最低 {min_vm_pu} pu（{min_vm_at}），最高 {max_vm_pu} pu（{max_vm_at}）。",
+        **summary,
+    )
+
+
+def _write_leader(page: Markdown, data: Data) -> None:
+    end = ("highest", "最高") if data["highest_first"] else ("lowest", "最低")
+    for bus in data["buses"][:1]:
+        page.say(
+            "**{name}** has the {end} voltage, {vm_pu} pu.",
+            "**{name}** 电压{end}，为 {vm_pu} pu。",
+            **bus,
+            end=end,
+        )
+    for branch in data["branches"][:1]:
+        page.say(
+            "In its class, **{name}** has the {end} loading, {loading_percent}%.",
+            "同类设备中 **{name}** 负载率{end}，为 {loading_percent}%。",
+            **branch,
+            end=end,
+        )
+
+
+def write_flow(page: Markdown, data: Data) -> None:
+    if "about" in data:
+        page.say("The power flow at **{about}** and its terminals:", "**{about}** 及其端点的潮流：", **data)
+    else:
+        if data["ranking"]:
+            _write_leader(page, data)
+        write_summary(page, data["summary"])
+        page.say(
+            "Total load is {load_mw} MW, losses are {losses_mw} MW, and {lost_load_mw} MW are off supply.",
+            "负荷 {load_mw} MW，网损 {losses_mw} MW，失电负荷 {lost_load_mw} MW。",
+            **data["summary"],
+        )
+    if "matching" in data:
+        page.say("Beyond the figure that you gave: {matching}.", "符合条件的共 {matching} 个。", **data)
+    dead = ("dead", "不带电")
+    page.table(
+        BRANCH_COLUMNS,
+        [
+            row | ({"p_mw": abs(row["p_mw"])} if row["energised"] else {"loading_percent": dead})
+            for row in data["branches"]
+        ],
+    )
+    page.table(BUS_COLUMNS, [row | {"vm_pu": row["vm_pu"] or dead} for row in data["buses"]])
+
+
+@tool(timeout=120)
+def trace_supply(query: Query, sources: Sources) -> Data:
+    now = load_positions(sources)
+    network, traced, paths = now.network, [], []
+    if not query.devices:
+        return _layout(now)
+    for key in query.devices:
+        supply = grid.supply(network, now.state, key)
+        paths += [each.key for each in supply.path]
+        traced.append(
+            plain(supply)
+            | {"path": [each.name for each in supply.path]}
+            | {name: names_of(getattr(supply, name)) for name in ("downstream_buses", "downstream_loads")}
+            | {"buses": len(supply.downstream_buses), "loads": len(supply.downstream_loads)}
+            | {"connected": [each.name for each in grid.describe(network, now.state, key).connected]}
+        )
+    return {"traced": traced, "subjects": paths}
+
+
+def _layout(now: Positions) -> Data:
+    network, closed = now.network, now.network.closed(now.state)
+    opened = [switch for switch, is_closed in zip(network.switches, closed, strict=True) if not is_closed]
+    flow = grid.power_flow(network, now.state)
+    return {
+        "traced": [],
+        "sources": [each.name for each in network.devices("ext_grid")],
+        "open": [each.name for each in opened],
+        "off_normal": [network.device(f"switch:{index}").name for index in now.state.switches],
+        "radial": not network.looped(closed),
+        "dead": [bus.name for bus in flow.buses if bus.vm_pu is None],
+        "lost_load_mw": flow.summary.lost_load_mw,
+        "subjects": [each.key for each in opened],
+    }
+
+
+def write_supply(page: Markdown, data: Data) -> None:
+    for supply in data["traced"]:
+        _write_trace(page, supply)
+    if "open" in data:
+        if data["dead"]:
+            page.say(
+                "**{lost_load_mw} MW are off supply.** Dead: {dead}.",
+                "**失电负荷 {lost_load_mw} MW。**不带电：{dead}。",
+                **data,
+            )
+        else:
+            page.say("Every bus is on supply.", "所有母线均带电。")
+        page.say(
+            "The network runs {shape}, fed from {sources}. Open switches: {open}. "
+            "Off their normal position: {off_normal}.",
+            "电网{shape}运行，电源为 {sources}。分位开关：{open}。偏离正常位置：{off_normal}。",
+            **data | {name: data[name] or ("none", "无") for name in ("open", "off_normal")},
+            shape=("radially", "辐射状") if data["radial"] else ("meshed", "合环"),
+        )
+
+
+def _write_trace(page: Markdown, supply: Data) -> None:
+    if not supply["energised"]:
+        page.say(
+            "**{device}** is dead: no source reaches it.", "**{device}** 不带电，没有电源与之连通。", **supply
+        )
+    else:
+        page.say(
+            "**{device}** is live, fed from {sources}.", "**{device}** 带电，由 {sources} 供电。", **supply
+        )
+        if supply["feeder"]:
+            page.say("Its feeder breaker is {feeder}.", "所属馈线的断路器为 {feeder}。", **supply)
+        if supply["path"]:
+            page.add(page.pick("Path: ", "供电路径：") + " → ".join(map(page.show, supply["path"])))
+        if supply["meshed"]:
+            page.say(
+                "The network is meshed here, so that is one path of several.",
+                "此处合环运行，以上只是其中一条路径。",
+            )
+        if supply["loads"]:
+            page.say(
+                "{downstream_mw} MW depend on it. Loads ({loads}): {downstream_loads}. "
+                "Buses ({buses}): {downstream_buses}.",
+                "下游负荷 {downstream_mw} MW。负荷（{loads} 个）：{downstream_loads}。"
+                "母线（{buses} 条）：{downstream_buses}。",
+                **supply,
+            )
+        else:
+            page.say("No load depends on it alone.", "没有负荷仅依赖它供电。")
+    page.say("It is connected to {connected}.", "相连设备：{connected}。", **supply)
+
+
+SKILLS = {
+    "flow": Skill(("the power flow", "潮流计算"), power_flow, write_flow),
+    "supply": Skill(("the supply path", "供电关系"), trace_supply, write_supply),
+}

@@ -1,0 +1,230 @@
+"""Warnings and forecasts, laid over the overhead lines."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+
+from signoff.apps import grid
+from signoff.apps.grid.dispatch.orders.positions import Positions, load_positions
+from signoff.apps.grid.dispatch.page import Markdown, Words
+from signoff.apps.grid.dispatch.specialists.query import Data, Query, Skill
+from signoff.sources import Sources
+from signoff.tools import tool
+
+if TYPE_CHECKING:
+    from signoff.apps.grid.weather.exposure import Routes
+
+MOST_WARNINGS = 20
+HAZARDS: dict[str, Words] = {
+    "lightning": ("Thunderstorm", "雷暴"),
+    "ice": ("Freezing rain", "冻雨"),
+    "wind": ("Gale-force gusts", "大风"),
+    "snow": ("Heavy snow", "大雪"),
+    "heat": ("Heat", "高温"),
+}
+SEVERITIES = {"Extreme": "特别严重", "Severe": "严重", "Moderate": "较重", "Minor": "一般", "Unknown": "未知"}
+EXPOSURE = {
+    "starts": ("From", "开始"),
+    "ends": ("Until", "结束"),
+    "lines": ("Exposed", "受影响设备"),
+    "load_mw": ("Load at stake (MW)", "涉及负荷（MW）"),
+}
+
+
+class Ground:
+    """What the weather is laid over: the devices asked about, or else every overhead line."""
+
+    def __init__(self, now: Positions, keys: list[str]) -> None:
+        from signoff.apps.grid.network.topology import route_of
+
+        self.now, network = now, now.network
+        lines = [each for each in network.devices("line") if network.item(each).type not in ("cs", "cable")]
+        asked = [network.device(key) for key in keys]
+        cables = [each for each in asked if each.kind == "line" and each not in lines]
+        self.devices = [each for each in asked if each not in cables] if asked else lines
+        routes = enumerate(route_of(network, each) if network.geographic else [] for each in self.devices)
+        self.routes: Routes = {at: route for at, route in routes if route}
+        self.facts: Data = {
+            "about": [each.name for each in asked],
+            "cables": [each.name for each in cables],
+            "placed": len(self.routes),
+            "unplaced": [each.name for at, each in enumerate(self.devices) if at not in self.routes][:50],
+        }
+
+    def exposure(self, places: Iterable[int]) -> Data:
+        devices = [self.devices[at] for at in sorted(set(places))]
+        return {
+            "lines": [each.name for each in devices],
+            "count": len(devices),
+            "subjects": [each.key for each in devices],
+            "load_mw": grid.load_at_stake(self.now.network, self.now.state, devices) if devices else None,
+        }
+
+
+def _clock(moment: datetime | None) -> str | None:
+    return None if moment is None else f"{moment.astimezone():%Y-%m-%d %H:%M %Z}"
+
+
+@tool(timeout=120)
+def weather_warnings(query: Query, sources: Sources) -> Data:
+    from signoff.apps.grid.weather.alerts import load_alerts
+    from signoff.apps.grid.weather.exposure import lines_under
+
+    ground = Ground(load_positions(sources), query.devices)
+    alerts = load_alerts(sources.alerts, sources.folder, language=query.language)
+    touched = lines_under(alerts.warnings, ground.routes)
+    pairs = list(zip(alerts.warnings, touched, strict=True))
+    # Those that touch a line come first, then those that may.
+    pairs.sort(key=lambda pair: (not pair[1], not pair[0].unplaced))
+    warnings = [
+        ground.exposure(places)
+        | {"event": each.event, "headline": each.headline, "severity": each.severity, "areas": each.unplaced}
+        | {"starts": _clock(each.starts), "ends": _clock(each.ends)}
+        for each, places in pairs[:MOST_WARNINGS]
+    ]
+    totals = {
+        "total": len(pairs),
+        "shown": len(warnings),
+        "doubtful": sum(bool(each.unplaced) for each in alerts.warnings),
+    }
+    whole = ground.exposure(at for places in touched for at in places)
+    return (
+        ground.facts
+        | whole
+        | totals
+        | {"warnings": warnings, "sample": alerts.sample, "gaps": alerts.unread[:5]}
+    )
+
+
+def write_warnings(page: Markdown, data: Data) -> None:
+    if data["sample"]:
+        page.say(
+            "*This is a sample warning, not real weather. Set `SIGNOFF_ALERTS` to read real ones.*",
+            "*这是示例预警，并非真实天气。设置 `SIGNOFF_ALERTS` 后可读取真实预警。*",
+        )
+    subject = data["about"] or ("the overhead lines", "架空线路")
+    if data["count"]:
+        page.say(
+            "**Under a warning: {lines}** ({count} in all). If they trip, {load_mw} MW lose supply.",
+            "**处于预警区域：{lines}**（共 {count} 个）。若全部跳闸，将损失负荷 {load_mw} MW。",
+            **data,
+        )
+        if others := [name for name in data["about"] if name not in data["lines"] + data["cables"]]:
+            page.say(
+                "Not inside a mapped warning area: {others}.",
+                "不在已定位的预警区域内：{others}。",
+                others=others,
+            )
+    elif data["gaps"] or data["doubtful"] or (data["total"] and data["unplaced"]):
+        page.say(
+            "I cannot tell whether a warning covers {subject}.",
+            "无法判断预警是否覆盖 {subject}。",
+            subject=subject,
+        )
+    elif data["total"]:
+        page.say("No warning in force covers {subject}.", "现有预警均未覆盖 {subject}。", subject=subject)
+    else:
+        page.say(
+            "No weather warning is in force for {subject}.",
+            "目前没有针对 {subject} 的气象预警。",
+            subject=subject,
+        )
+    rows = [
+        row
+        | {
+            "severity": (row["severity"], SEVERITIES[row["severity"]]),
+            "event": row["headline"] or row["event"],
+        }
+        | {"lines": row["lines"] or (("unknown", "未知") if row["areas"] or data["unplaced"] else None)}
+        for row in data["warnings"]
+    ]
+    page.table({"event": ("Warning", "预警"), "severity": ("Severity", "级别")} | EXPOSURE, rows)
+    if data["total"] > data["shown"]:
+        page.say("These are {shown} of {total} warnings.", "共 {total} 条预警，列出 {shown} 条。", **data)
+    for row in data["warnings"]:
+        if row["areas"]:
+            page.say(
+                "“{event}” cannot be placed on the map, as it gives only a name or geocode for: {areas}. "
+                "Check whether that covers your lines.",
+                "“{event}”只给出地名或地理编码，无法在地图上定位：{areas}。请人工核对是否涉及线路。",
+                **row,
+            )
+    if data["unplaced"]:
+        page.say(
+            "These have no map coordinates, so their exposure is unknown: {unplaced}.",
+            "以下设备没有地理坐标，无法判断是否受影响：{unplaced}。",
+            **data,
+        )
+    if data["cables"]:
+        page.say(
+            "Underground, and so not exposed: {cables}.", "地下电缆，不直接受天气影响：{cables}。", **data
+        )
+
+
+def _hours_ahead(query: Query) -> int:
+    if asked := re.search(r"\b(\d{1,3}) ?(?:(h\b|hours?|hrs?|个?小时)|days?|天)", query.text, re.ASCII):
+        return min(max(int(asked[1]), 1) * (1 if asked[2] else 24), 15 * 24)
+    if query.mentions(r"week|(mon|tues|wednes|thurs|fri|satur|sun)day|days|周|星期|几天|后天"):
+        return 7 * 24
+    return 24 if query.mentions("tonight|today|now|今") and not query.mentions("tomorrow|明") else 48
+
+
+@tool(timeout=120, per_minute=600, last_good_seconds=1800)
+def weather_forecast(query: Query, sources: Sources) -> Data:
+    if not sources.weather_url:
+        return {"off": True}
+    from signoff.apps.forecasts.open_meteo import CREDIT, OpenMeteo
+    from signoff.apps.grid.weather.exposure import outlook
+
+    ground = Ground(load_positions(sources), query.devices)
+    if not ground.routes:
+        return {"nowhere": True}
+    start = datetime.now(UTC)
+    service = OpenMeteo(sources.weather_url, sources.weather_key)
+    found = outlook(service, ground.routes, start, start + timedelta(hours=_hours_ahead(query)))
+    hazards = [
+        ground.exposure(each.lines)
+        | {"kind": each.kind, "starts": _clock(each.starts), "ends": _clock(each.ends)}
+        for each in found.hazards
+    ]
+    subjects = ground.exposure(at for each in found.hazards for at in each.lines)["subjects"]
+    return vars(found) | {
+        "hazards": hazards,
+        "until": _clock(found.until),
+        "subjects": subjects,
+        "credit": CREDIT,
+    }
+
+
+def write_forecast(page: Markdown, data: Data) -> None:
+    if data.get("off"):
+        page.say(
+            "No forecast was fetched. To turn it on, set `SIGNOFF_WEATHER_URL` to an Open-Meteo server.",
+            "未获取天气预报。将 `SIGNOFF_WEATHER_URL` 设为 Open-Meteo 服务器地址即可开启。",
+        )
+    elif data.get("nowhere"):
+        page.say(
+            "No forecast was fetched: no overhead line with map coordinates is concerned.",
+            "未获取天气预报：不涉及带地理坐标的架空线路。",
+        )
+    else:
+        verdict = (
+            ("these hazards are", "有以下危险天气") if data["hazards"] else ("no hazard is", "无危险天气")
+        )
+        page.say(
+            "Until {until}, {verdict} forecast along the lines. Gusts reach {max_gust_ms} m/s; "
+            "the temperature is between {low_c} and {high_c} °C. Forecast by {credit}.",
+            "预计到 {until}，线路沿线{verdict}。"
+            "最大阵风 {max_gust_ms} m/s，气温 {low_c} 至 {high_c} °C。预报来源：{credit}。",
+            **data,
+            verdict=verdict,
+        )
+        rows = [row | {"kind": HAZARDS[row["kind"]]} for row in data["hazards"]]
+        page.table({"kind": ("Hazard", "天气")} | EXPOSURE, rows)
+
+
+SKILLS = {
+    "weather": Skill(("the weather warnings", "气象预警"), weather_warnings, write_warnings),
+    "forecast": Skill(("the forecast", "天气预报"), weather_forecast, write_forecast),
+}

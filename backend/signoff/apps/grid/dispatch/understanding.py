@@ -1,0 +1,208 @@
+"""The first layer: which specialists, about which devices."""
+
+import re
+from typing import Literal, cast
+
+from langgraph.types import Command, Send
+
+from signoff.approvals import Choice, Input, Option, Unanswered, ask
+from signoff.apps import grid
+from signoff.apps.grid.dispatch.consulting import assignments
+from signoff.apps.grid.dispatch.jobs import Memory, make_jobs, repeated_tasks
+from signoff.apps.grid.dispatch.page import Markdown, Words
+from signoff.apps.grid.dispatch.routing.clauses import Names
+from signoff.apps.grid.dispatch.routing.commands import read_command, reports_progress
+from signoff.apps.grid.dispatch.routing.model import reroute
+from signoff.apps.grid.dispatch.routing.rules import MAX_CHARACTERS, route_by_rules, routed_to
+from signoff.apps.grid.dispatch.routing.tasks import Routing, Specialist, Task
+from signoff.apps.grid.dispatch.state import Doubt, Job, State, language_of
+from signoff.blocking import in_thread
+from signoff.errors import Problem
+from signoff.llm import ModelError, has_model
+from signoff.sources import Sources
+from signoff.workflow import FINISH, Update, current_turn, note_route, question_text, reply
+from signoff.workflow.builder import failure
+
+Next = Literal[
+    "ask_route", "ask_device", "keep_records", "equipment", "weather", "topology", "advice", "sign", "finish"
+]
+DOMAINS: dict[str, Words] = {
+    "equipment": ("Equipment: ratings, position, tags and maintenance", "设备：参数、位置、挂牌和检修记录"),
+    "weather": ("Weather: warnings, forecasts and exposed lines", "天气：预警、预报和受影响线路"),
+    "topology": (
+        "Topology: supply, loadings, voltages, what-if and N-1",
+        "拓扑：供电关系、负载、电压、假设分析和 N-1",
+    ),
+    "advice": ("Advice: draft or check a switching order", "操作建议：拟写或校核操作票"),
+}
+NONE = "none"
+_COURTESY = re.compile(
+    r"(?i)(?:hi|hello|hey|good \w+|thanks|thank you|cheers|help|what can you do|[你您]好|谢谢|帮助)\W*"
+)
+
+
+def _own_names(question: str, sources: Sources) -> Names:
+    """The rules already know the sample's kind of name, so its network is not loaded for routing."""
+    if not sources.grid:
+        return {}
+    try:
+        network = grid.load_network(sources.grid, cache=sources.folder)
+    except Problem:  # The specialists will meet it too, and report it.
+        return {}
+    mentions = grid.find_devices(network, question[:MAX_CHARACTERS])
+    return {
+        each.text: (each.device or each.candidates[0]).kind for each in mentions if each.status != "unknown"
+    }
+
+
+def _read(state: State, sources: Sources) -> Routing:
+    question = question_text(state)
+    names = _own_names(question, sources)
+    if (command := read_command(question, names)).verb != "show":
+        return Routing([Task(command.verb if "tag" in command.verb else "orders", question)], plain=True)
+    if state.get("last_order") and reports_progress(question):
+        return Routing([Task("orders", question)], plain=True)
+    if repeated := repeated_tasks(question, _memory(state), names):
+        return Routing(repeated, plain=True)
+    return route_by_rules(question, names)
+
+
+def _memory(state: State) -> Memory:
+    return Memory(state.get("focus", []), state.get("last_tasks", []))
+
+
+async def route(state: State) -> Command[Next]:
+    if to_sign := state.get("handed_back"):
+        return Command(update=to_sign, goto="sign")
+    question = question_text(state)
+    routing = await in_thread(_read, state, (await current_turn()).sources)
+    update: Update = {"findings": None, "doubts": [], "jobs": [], "proposal": {}}
+    by = "rules"
+    if question and not routing.plain and has_model():
+        try:
+            chosen = await reroute(question, routing)
+            routing, by = chosen, "rules" if chosen is routing else "model"
+        except ModelError as error:
+            update["degraded"] = [
+                Markdown(language_of(state)).pick(
+                    f"The model could not route the question, so rules did. {error.message}",
+                    f"模型未能完成路由，已改用规则。{error.message}",
+                )
+            ]
+    if routing.unsure:
+        return Command(update=update, goto="ask_route")
+    return await _hand_out(state, routing, by, update)
+
+
+async def ask_route(state: State) -> Command[Next]:
+    page = Markdown(language_of(state))
+    labels = DOMAINS | {NONE: ("None of these", "都不是")}
+    answer = await ask(
+        Choice(
+            question=page.pick(
+                "I am not sure what you need. Which is closest?", "不确定您的需求，哪一项最接近？"
+            ),
+            options=[Option(value=name, label=page.pick(*label)) for name, label in labels.items()],
+        )
+    )
+    chosen = [] if answer == NONE else [cast(Specialist, answer)]
+    return await _hand_out(state, routed_to(chosen, question_text(state), Routing()), "person", {})
+
+
+async def _hand_out(state: State, routing: Routing, by: str, update: Update) -> Command[Next]:
+    await note_route(list(routing.route), by, tasks=[task.name for task in routing.tasks])
+    result = {"route": routing.route, "routed_by": by}
+    if not routing.tasks:
+        answer = _abilities(Markdown(language_of(state)), question_text(state))
+        return Command(update=update | reply(answer, "refused", **result), goto=FINISH)
+    jobs, doubts = await in_thread(_jobs, state, routing.tasks, (await current_turn()).sources)
+    update |= {"result": result, "jobs": jobs, "doubts": doubts}
+    return Command(update=update, goto=_next(state, jobs, doubts))
+
+
+def _jobs(state: State, tasks: list[Task], sources: Sources) -> tuple[list[Job], list[Doubt]]:
+    try:
+        network = grid.load_network(sources.grid, cache=sources.folder)
+    except Problem:  # As above.
+        return [Job(task=task.name, text=task.text, devices=[], waits=False) for task in tasks], []
+    return make_jobs(network, tasks, question_text(state), _memory(state))
+
+
+def _next(state: State, jobs: list[Job], doubts: list[Doubt]) -> Next | list[Send]:
+    if doubts:
+        return "ask_device"
+    if jobs[0]["task"] in ("orders", "tag", "untag"):
+        return "keep_records"
+    return assignments([job for job in jobs if not job["waits"]], question_text(state))
+
+
+async def ask_device(state: State) -> Command[Next]:
+    doubt, *rest = state["doubts"]
+    page, sources = Markdown(language_of(state)), (await current_turn()).sources
+    try:
+        key = await (_pick(page, doubt) if doubt["candidates"] else _name(page, doubt, sources))
+    except Unanswered as unanswered:
+        ended = failure(unanswered)
+        return Command(update=ended | {"result": state["result"] | ended["result"]}, goto=FINISH)
+    if key == NONE:
+        text = page.pick(
+            "Nothing was done. Ask again with the device's name.", "未做任何处理。请带上设备名称重新提问。"
+        )
+        return Command(update=reply(text, "refused", **state["result"]), goto=FINISH)
+    jobs: list[Job] = [
+        {**job, "devices": [*job["devices"], key]} if at in doubt["jobs"] else job
+        for at, job in enumerate(state["jobs"])
+    ]
+    return Command(update={"jobs": jobs, "doubts": rest}, goto=_next(state, jobs, rest))
+
+
+def _which(page: Markdown, doubt: Doubt) -> str:
+    text = doubt["text"]
+    if doubt["unknown"]:
+        return page.pick(
+            f"The network has no “{text}”. Which device do you mean?",
+            f"电网中没有“{text}”。您指的是哪个设备？",
+        )
+    if text:
+        return page.pick(f"Which one do you mean by “{text}”?", f"“{text}”指的是哪一个？")
+    return page.pick("Which device do you mean?", "您指的是哪个设备？")
+
+
+async def _pick(page: Markdown, doubt: Doubt) -> str:
+    options = [
+        *map(Option.model_validate, doubt["candidates"]),
+        Option(value=NONE, label=page.pick("None of these", "都不是")),
+    ]
+    return await ask(Choice(question=_which(page, doubt), options=options))
+
+
+async def _name(page: Markdown, doubt: Doubt, sources: Sources) -> str:
+    def key_of(name: str) -> str:
+        match = grid.find_device(grid.load_network(sources.grid, cache=sources.folder), name[:200])
+        if match.device is None:
+            close = ", ".join(each.name for each in match.candidates) or "–"
+            raise Problem(
+                page.pick(
+                    f"That names no single device. Close to it: {close}.",
+                    f"无法确定设备。相近的有：{close}。",
+                )
+            )
+        return match.device.key
+
+    return await in_thread(key_of, await ask(Input(question=_which(page, doubt)), check=key_of))
+
+
+def _abilities(page: Markdown, question: str) -> str:
+    if _COURTESY.fullmatch(question[:100]):
+        page.say("I can help with the network:", "我可以处理电网方面的问题：")
+    else:
+        page.say(
+            "That is outside what I do. I can help with the network:",
+            "这不在我的职责范围内。我可以处理电网方面的问题：",
+        )
+    page.bullets(DOMAINS.values())
+    page.say(
+        "Try “What feeds Bus 40?”, “Run N-1” or “Take Line 5 out of service”.",
+        "例如：“母线40由谁供电？”“做一次 N-1 分析”“将线路5停电检修”。",
+    )
+    return str(page)

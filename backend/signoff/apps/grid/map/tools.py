@@ -1,0 +1,121 @@
+"""What there is to draw, and drawing it. A layer that cannot be read is named, and the others still show."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from signoff.apps import grid
+from signoff.apps.grid.dispatch.orders.positions import load_positions
+from signoff.errors import Problem
+from signoff.sources import Sources
+from signoff.tools import tool
+
+Style = Literal["loading", "voltage", "plain"]
+GRID = "grid"
+_FIRST_LOAD_SECONDS = 300
+
+
+class SurveyArguments(BaseModel):
+    question: str
+
+
+class Offer(BaseModel):
+    layers: list[str] = []
+    style: Style = "loading"
+    bbox: list[float] = [-180, -60, 180, 75]
+    suggested: dict[str, float] = {}
+    problems: list[str] = []
+
+
+class View(BaseModel, extra="ignore"):
+    lat: float
+    lon: float
+    zoom: float
+    width: float | None = None
+    height: float | None = None
+
+
+class DrawArguments(BaseModel):
+    viewport: View
+    layers: list[str]
+    style: Style
+
+
+@dataclass
+class Drawing:
+    geojson: dict[str, Any]
+    detail: Literal["detail", "overview"]
+    detail_zoom: int
+    counts: dict[str, int]
+    left_out: int
+    problems: list[str]
+
+
+@tool(timeout=_FIRST_LOAD_SECONDS)
+def survey_map(args: SurveyArguments, sources: Sources) -> Offer:
+    """The layers on offer, and a view to start from: the devices in the question, or else everything."""
+    offer = Offer(style="voltage" if re.search("(?i)voltage|电压", args.question) else "loading")
+    try:
+        network = grid.load_network(sources.grid, cache=sources.folder)
+        named = [match.device for match in grid.find_devices(network, args.question) if match.device]
+        offer.layers, offer.bbox = [GRID], list(grid.bounding_box(network, named))
+    except Problem as problem:
+        offer.problems.append(problem.message)
+    try:
+        offer.layers += [file.name for file in grid.layer_files(sources.layers)]
+    except Problem as problem:
+        offer.problems.append(problem.message)
+    if not offer.layers:
+        raise Problem(" ".join(offer.problems))
+    view = grid.Viewport.fitting(*offer.bbox)
+    offer.suggested = {"lat": view.lat, "lon": view.lon, "zoom": view.zoom}
+    return offer
+
+
+@tool(timeout=_FIRST_LOAD_SECONDS, summary=lambda drawing: drawing.counts)
+def draw_map(args: DrawArguments, sources: Sources) -> Drawing:
+    view = grid.Viewport(**args.viewport.model_dump(exclude_none=True))
+    geojson = {"type": "FeatureCollection", "bbox": view.bbox, "layout": "geographic", "features": []}
+    drawing = Drawing(geojson, "detail" if view.detailed else "overview", grid.DETAIL_ZOOM, {}, 0, [])
+    for name in args.layers:
+        try:
+            layer = _grid_layer(sources, args.style, drawing) if name == GRID else _own_layer(sources, name)
+        except Problem as problem:
+            drawing.problems.append(problem.message)
+            continue
+        features, left_out = view.clip(layer, thin=name != GRID)
+        drawing.geojson["features"] += (
+            features if name == GRID else [each | {"layer": name} for each in features]
+        )
+        drawing.counts[name] = len(features)
+        drawing.left_out += left_out
+    if not drawing.counts:
+        raise Problem(" ".join(drawing.problems))
+    return drawing
+
+
+def _grid_layer(sources: Sources, style: Style, drawing: Drawing) -> "grid.Layer":
+    positions = load_positions(sources)
+    whole = grid.geojson(positions.network, positions.state)
+    drawing.geojson["layout"] = whole["layout"]
+    if not whole["converged"]:
+        drawing.problems.append("The power flow does not converge, so the map has no loadings or voltages.")
+    features = whole["features"]
+    if drawing.detail == "overview":
+        features = [feature for feature in features if _in_overview(feature["properties"], style)]
+    return grid.Layer(features)
+
+
+def _in_overview(part: dict[str, Any], style: Style) -> bool:
+    if part["layer"] == "switch":
+        return bool(part["tagged"] or not (part["closed"] and part["normally_closed"]))
+    return part["layer"] != "bus" or style == "voltage"
+
+
+def _own_layer(sources: Sources, name: str) -> "grid.Layer":
+    for file in grid.layer_files(sources.layers):
+        if file.name == name:
+            return file.read()
+    raise Problem(f"The layer {name} is no longer there.")

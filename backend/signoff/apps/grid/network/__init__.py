@@ -1,0 +1,1 @@
+"""The network itself: its files, devices, topology and recorded state."""

@@ -1,0 +1,221 @@
+"""Maintenance history, from the user's CSV or Excel file."""
+
+import csv
+import datetime as dt
+import io
+import random
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from dateutil import parser as dates  # type: ignore[import-untyped]
+from pydantic import BaseModel
+
+from signoff.apps.grid.network.archives import check_unpacked_size
+from signoff.apps.grid.network.lookup import exact_device, fold
+from signoff.apps.grid.network.model import BRANCH_KINDS, Device
+from signoff.apps.grid.network.network import Network
+from signoff.errors import Problem
+
+MAX_BYTES = 100_000_000
+_HEADER_ROWS = 30
+_HEADINGS = {
+    "device": r"(device|equipment|asset|element|component|plant)(name|id)?|设备(名称|编号)?",
+    "date": r"\w*date\w*|when|day|time|timestamp|(completed|performed|done)(on|at)?|\w*(日期|时间)",
+    "work": r"work\w*|description|activity|action|task|maintenance\w*|summary|\w*(内容|工作|描述|项目)",
+}
+_NOT_THE_DATE = re.compile("next|due|plan|updat|下次|计划")
+_DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d{2})\b")
+_EXCEL_EPOCH = dt.date(1899, 12, 30)
+_SAMPLE_WORK = {
+    "line": (
+        "Route inspection",
+        "Insulation resistance test",
+        "Termination replaced",
+        "Thermal imaging survey",
+    ),
+    "trafo": ("Oil sample and gas analysis", "Tap changer serviced", "Cooling fans checked"),
+    "switch": ("Mechanism lubricated", "Contact resistance test", "Operating test"),
+}
+
+Row = tuple[int, list[str]]
+
+
+class Unreadable(Problem):
+    code = "maintenance_unreadable"
+
+
+class Record(BaseModel):
+    device: Device | None
+    device_text: str
+    date: dt.date | None
+    work: str
+    details: dict[str, str] = {}
+
+
+class History(BaseModel):
+    records: list[Record]
+    sample: bool = False
+    unmatched: list[str] = []
+
+
+def maintenance_history(
+    network: Network, path: str | Path | None, device: Device | str | None = None
+) -> History:
+    """Newest first. With no file, the sample network has a made-up history, and any other has none."""
+    if path is None:
+        records = network.derived(_sample) if network.sample else []
+    else:
+        file = Path(path).expanduser()
+        try:
+            stat = file.stat()
+            if stat.st_size > MAX_BYTES or not file.is_file():
+                raise Unreadable(f"It must be a file of at most {MAX_BYTES // 1_000_000} MB.")
+            records = _read(network, file, (stat.st_mtime_ns, stat.st_size))
+        except OSError as error:
+            raise Unreadable(f"Cannot read {file.name}: {error.strerror}.") from error
+        except Problem as problem:
+            raise Unreadable(f"Cannot read {file.name}. {problem.message}") from problem
+    wanted = network.device(device) if device else None
+    return History(
+        records=[record for record in records if wanted is None or record.device == wanted],
+        sample=path is None and network.sample,
+        unmatched=list(dict.fromkeys(record.device_text for record in records if not record.device))[:20],
+    )
+
+
+def _newest_first(records: list[Record]) -> list[Record]:
+    return sorted(records, key=lambda record: record.date or dt.date.min, reverse=True)
+
+
+def _sample(network: Network) -> list[Record]:
+    chance = random.Random(0)
+    return _newest_first(
+        [
+            Record(
+                device=device,
+                device_text=device.name,
+                date=dt.date(2021, 1, 1) + dt.timedelta(days=chance.randrange(5 * 365)),
+                work=work,
+            )
+            for device in network.devices(*BRANCH_KINDS, "switch")
+            for work in chance.sample(_SAMPLE_WORK[device.kind], chance.randint(1, 3))
+        ]
+    )
+
+
+@lru_cache(maxsize=4)
+def _read(network: Network, file: Path, _stamp: tuple[int, int]) -> list[Record]:
+    is_workbook = file.suffix.lower() in (".xlsx", ".xlsm")
+    records: list[Record] = []
+    found = False
+    for rows in _sheets(file) if is_workbook else _readings(file):
+        for place, (_, header) in enumerate(rows[:_HEADER_ROWS]):
+            if columns := _columns(header):
+                records += _records(network, header, columns, rows[place + 1 :])
+                found = True
+                break
+        if found and not is_workbook:
+            break
+    if not found:
+        raise Unreadable(
+            "It needs a header row with a device column and a date column, such as: device, date, work."
+        )
+    return _newest_first(records)
+
+
+def _sheets(file: Path) -> Iterator[list[Row]]:
+    from openpyxl import load_workbook
+
+    check_unpacked_size(file)
+    try:
+        book = load_workbook(io.BytesIO(file.read_bytes()), read_only=True, data_only=True)
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()
+            yield _filled(["" if cell is None else str(cell) for cell in row] for row in sheet.values)
+    except (KeyError, ValueError, SyntaxError) as error:
+        raise Unreadable("It is not a valid Excel workbook.") from error
+
+
+def _readings(file: Path) -> Iterator[list[Row]]:
+    """The file under each separator. The one that shows a header is right."""
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+        for separator in ",;\t|":
+            yield _filled(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+    except UnicodeDecodeError as error:
+        raise Unreadable("It is not UTF-8 text. Save it as “CSV UTF-8” or as .xlsx.") from error
+    except csv.Error as error:
+        raise Unreadable(f"It is not valid CSV: {error}.") from error
+
+
+def _filled(rows: Iterator[list[str]]) -> list[Row]:
+    stripped = ([" ".join(cell.split()) for cell in row] for row in rows)
+    return [(number, row) for number, row in enumerate(stripped, 1) if any(row)]
+
+
+def _columns(header: list[str]) -> dict[str, int] | None:
+    columns: dict[str, int] = {}
+    for place, heading in enumerate(re.sub(r"\(.*\)|[\W_]", "", fold(cell[:100])) for cell in header):
+        for role, pattern in _HEADINGS.items():
+            if re.fullmatch(pattern, heading) and not _NOT_THE_DATE.search(heading.replace("plant", "")):
+                columns.setdefault(role, place)
+                break
+    return columns if {"device", "date"} <= columns.keys() else None
+
+
+def _records(
+    network: Network, header: list[str], columns: dict[str, int], rows: list[Row]
+) -> Iterator[Record]:
+    for number, row in rows:
+        if any(row[len(header) :]):
+            raise Unreadable(
+                f"Row {number} has more cells than the header. Quote text that holds the separator."
+            )
+    rows = [(number, row + [""] * (len(header) - len(row))) for number, row in rows if row != header]
+    day_first = _is_day_first([(number, row[columns["date"]]) for number, row in rows])
+    devices = {text: exact_device(network, text) for text in {row[columns["device"]] for _, row in rows}}
+    for number, row in rows:
+        named, when = row[columns["device"]], row[columns["date"]]
+        if not named and when:
+            raise Unreadable(f"Row {number} names no device.")
+        if devices[named] or when:
+            yield Record(
+                device=devices[named],
+                device_text=named,
+                date=_date(number, when, day_first) if when else None,
+                work=row[columns["work"]] if "work" in columns else "",
+                details={
+                    name: row[i] for i, name in enumerate(header) if row[i] and i not in columns.values()
+                },
+            )
+
+
+def _is_day_first(cells: list[tuple[int, str]]) -> bool:
+    """Whether 03/04/2024 is in April, if any date in the column settles it. With dots, it always is."""
+    found = [(number, hit) for number, cell in cells if (hit := _DAY_AND_MONTH.match(cell))]
+    day_first = any(int(hit[1]) > 12 or hit[2] == "." for _, hit in found)
+    month_first = any(int(hit[3]) > 12 for _, hit in found)
+    for number, hit in found if day_first == month_first else ():
+        if int(hit[1]) != int(hit[3]) and max(int(hit[1]), int(hit[3])) <= 12:
+            raise Unreadable(f"Row {number}: “{hit[0]}” could be day or month first. Write it as 2024-03-31.")
+    return day_first
+
+
+def _date(number: int, text: str, day_first: bool) -> dt.date:
+    plain = re.sub("[年月]", "-", fold(text)).replace("日", " ").upper()
+    try:
+        if re.match(r"\d{4}-\d\d-\d\d", plain):
+            return dt.date.fromisoformat(plain[:10])
+        if re.fullmatch(r"[2-6]\d{4}(\.\d+)?", plain):
+            return _EXCEL_EPOCH + dt.timedelta(days=int(plain[:5]))
+        # A part that is missing comes from the default, so two defaults show it.
+        day_first = day_first and not re.match(r"\d{4}", plain)
+        (date,) = {
+            dates.parse(plain[:60], default=dt.datetime(n, n, n), dayfirst=day_first, ignoretz=True).date()
+            for n in (1, 3)
+        }
+    except (ValueError, OverflowError) as error:
+        raise Unreadable(f"Row {number}: “{text[:60]}” is not a date. Write it as 2024-03-31.") from error
+    return dt.date(date.year, date.month, date.day)

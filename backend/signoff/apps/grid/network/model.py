@@ -1,0 +1,170 @@
+"""The values that callers store and pass back in. Nothing heavy is imported here."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, computed_field
+
+from signoff.apps.grid.network.wording import WORDING
+from signoff.errors import Problem
+
+Kind = Literal[
+    "bus", "line", "trafo", "trafo3w", "impedance", "switch", "load", "sgen", "gen", "storage", "ext_grid"
+]
+Operation = Literal["open", "close", "tag", "untag", "prove_dead", "earth", "remove_earth"]
+Goal = Literal["isolate", "restore", "fault", "relieve", "typed"]
+
+BRANCH_KINDS: tuple[Kind, ...] = ("line", "trafo", "trafo3w")
+GENERATOR_KINDS: tuple[Kind, ...] = ("sgen", "gen", "storage")
+MAX_STEPS = 500
+_NAMES_SHOWN = 8
+
+
+class Device(BaseModel, frozen=True):
+    kind: Kind
+    id: int
+    name: str
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def key(self) -> str:
+        return f"{self.kind}:{self.id}"
+
+
+class Note(BaseModel, frozen=True):
+    """A statement with a stable code, worded in English and Chinese."""
+
+    code: str
+    params: dict[str, str | int | float]
+    text: str
+    text_zh: str
+
+    def say(self, language: str) -> str:
+        return self.text_zh if language == "zh" else self.text
+
+
+def note(code: str, **given: str | float | Device | list[Device]) -> Note:
+    params: dict[str, str | int | float] = {}
+    for name, value in given.items():
+        if isinstance(value, list):
+            more = f" (+{len(value) - _NAMES_SHOWN})" if len(value) > _NAMES_SHOWN else ""
+            params[name] = ", ".join(device.name for device in value[:_NAMES_SHOWN]) + more
+        elif isinstance(value, float):
+            params[name] = round(float(value), 4)
+        else:
+            params[name] = value.name if isinstance(value, Device) else value
+    english, chinese = WORDING[code]
+    return Note(code=code, params=params, text=english.format(**params), text_zh=chinese.format(**params))
+
+
+class GridProblem(Problem):
+    """A problem whose message also comes in Chinese, as `note`."""
+
+    def __init__(self, reason: Note, *, code: str | None = None) -> None:
+        super().__init__(reason.text, code=code or reason.code)
+        self.note = reason
+
+
+class Tag(BaseModel, frozen=True):
+    """Do not operate `device`. `holder` is the equipment whose work needs that, if any."""
+
+    device: str
+    holder: str = ""
+
+
+class State(BaseModel, frozen=True):
+    """How the network differs from its file. Devices are named by key."""
+
+    switches: dict[int, bool] = {}
+    earths: list[str] = []
+    proved_dead: list[str] = []
+    tags: list[Tag] = []
+
+    def under_work(self) -> list[str]:
+        """Equipment that is earthed or holds a tag. Once dead, it must stay so."""
+        return sorted({*self.earths, *(tag.holder for tag in self.tags if tag.holder)})
+
+    def is_tagged(self, key: str) -> bool:
+        return any(tag.device == key for tag in self.tags)
+
+
+NORMAL = State()
+
+
+class Limits(BaseModel, frozen=True):
+    max_loading_percent: float = Field(default=100, gt=0)
+    min_vm_pu: float = 0.95
+    max_vm_pu: float = 1.05
+    # Lets a violation that is there before the first step stand, as long as it gets no worse.
+    tolerate_existing: bool = False
+
+
+STANDARD_LIMITS = Limits()
+
+
+class Step(BaseModel, frozen=True):
+    action: Operation
+    device: Device
+    switch: int | None = None
+    holder: str = ""
+    text: str = ""
+    text_zh: str = ""
+
+
+def make_step(action: Operation, device: Device, holder: str = "") -> Step:
+    on_generator = device.kind in GENERATOR_KINDS and action in ("tag", "untag")
+    words = note(f"step_{action}_generator" if on_generator else f"step_{action}", device=device)
+    switch = device.id if device.kind == "switch" else None
+    return Step(
+        action=action, device=device, switch=switch, holder=holder, text=words.text, text_zh=words.text_zh
+    )
+
+
+class Order(BaseModel, frozen=True):
+    goal: Goal
+    target: Device | None = None
+    steps: list[Step] = Field(max_length=MAX_STEPS)
+    shed: bool = False
+    limits: Limits = STANDARD_LIMITS
+    lost_load_mw: float = 0
+    interrupted_mw: float = 0
+    touches: list[str] = []
+    drafted_on: State = NORMAL
+    network: str = ""
+
+
+class Check(BaseModel):
+    rule: str
+    ok: bool
+    note: Note
+
+
+class StepReport(BaseModel):
+    number: int
+    checks: list[Check]
+    max_loading_percent: float | None = None
+    min_vm_pu: float | None = None
+    max_vm_pu: float | None = None
+    lost_load_mw: float = 0
+    dead: list[str] = []
+    loadings: dict[str, float] = {}
+
+
+class Verdict(BaseModel):
+    ok: bool
+    failed_step: int | None = None
+    failure: Note | None = None
+    steps: list[StepReport] = []
+    checks: list[Check] = []
+    warnings: list[Note] = []
+    not_checked: list[Note] = []
+    lost_load_mw: float = 0
+    interrupted_mw: float = 0
+    touches: list[str] = []
+
+
+class Plan(BaseModel):
+    """An order that passed the checker, or the reasons why there is none."""
+
+    order: Order | None = None
+    verdict: Verdict | None = None
+    reasons: list[Note] = []

@@ -1,0 +1,154 @@
+"""pandapower's JSON and Excel files.
+
+pandapower's own loaders import the modules that a file names. These take only its tables.
+"""
+
+import json
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pandapower import create_empty_network
+from pandapower.convert_format import convert_format
+from pandapower.networks import mv_oberrhein
+
+from signoff.apps.grid.network.archives import check_unpacked_size
+from signoff.apps.grid.network.data import Unreadable
+
+# It warns that numba is missing and that pandas will change, which says nothing about the user's file.
+warnings.filterwarnings("ignore", module=r"pandapower\.")
+logging.getLogger("pandapower").setLevel(logging.ERROR)
+logging.getLogger("pandapower.auxiliary").setLevel(logging.ERROR)
+
+_PARAMETERS = ("name", "f_hz", "sn_mva", "version", "format_version")
+_OPTIONAL_TABLES = ("bus_geodata", "line_geodata", "trafo_characteristic_table", "shunt_characteristic_table")
+_UNUSED_TABLES = ("controller", "group", "measurement", "poly_cost", "pwl_cost", "characteristic")
+_TRUTH = {
+    "true": True,
+    "1": True,
+    "1.0": True,
+    "yes": True,
+    "false": False,
+    "0": False,
+    "0.0": False,
+    "no": False,
+}
+
+
+def sample() -> Any:
+    net = mv_oberrhein()
+    net.name = "mv_oberrhein"
+    return net
+
+
+def read_json(path: Path) -> Any:
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"It is not valid JSON: {error}.") from error
+    content = _unwrap(content)
+    if not isinstance(content, dict) or "bus" not in content:
+        raise Unreadable("It is not a pandapower network: it has no bus table.")
+    tables = {}
+    for name in _table_names() & content.keys():
+        split = _unwrap(content[name])
+        if content[name].get("orient") == "columns":
+            tables[name] = pd.DataFrame(split, dtype=object)
+        else:
+            tables[name] = pd.DataFrame(split["data"], split["index"], split["columns"], dtype=object)
+    parameters = {name: _unwrap(content[name], nested=False) for name in _PARAMETERS if name in content}
+    options = {name: _unwrap(value) for name, value in content.get("user_pf_options", {}).items()}
+    return _assemble(tables, parameters, options)
+
+
+def _unwrap(value: Any, nested: bool = True) -> Any:
+    if not (isinstance(value, dict) and "_object" in value):
+        return value
+    inner = value["_object"]
+    return json.loads(inner) if nested and isinstance(inner, str) else inner
+
+
+def read_excel(path: Path) -> Any:
+    check_unpacked_size(path)
+    with pd.ExcelFile(path, engine="openpyxl") as book:
+        wanted = {*_table_names(), "parameters", "user_pf_options"}
+        sheets = {
+            name.strip().lower(): _below_header(book.parse(name, header=None, dtype=object))
+            for name in book.sheet_names
+            if name.strip().lower() in wanted
+        }
+    if "bus" not in sheets or "parameters" not in sheets:
+        raise Unreadable("It is not a pandapower workbook: it needs the sheets “bus” and “parameters”.")
+    parameters, options = (_first_row(sheets.pop(name, None)) for name in ("parameters", "user_pf_options"))
+    return _assemble(sheets, {name: parameters[name] for name in _PARAMETERS if name in parameters}, options)
+
+
+def _first_row(table: Any) -> dict[str, Any]:
+    return {} if table is None or table.empty else dict(table.iloc[0].dropna())
+
+
+def _below_header(cells: Any) -> Any:
+    """The header is the first row that is more than a title. The index has no heading, or comes first."""
+    cells = cells.dropna(how="all").dropna(how="all", axis="columns")
+    filled = cells.notna().sum(axis="columns").to_numpy()
+    if not len(filled):
+        return pd.DataFrame()
+    header = int((2 * filled >= filled.max()).argmax())
+    table = cells.iloc[header + 1 :].set_axis(
+        ["_".join(str(name).lower().split()) for name in cells.iloc[header]], axis=1
+    )
+    index = table.columns[cells.iloc[header].isna().argmax()]
+    return table.drop(columns=index).set_axis(table[[index]].iloc[:, 0].to_numpy())
+
+
+def _table_names() -> set[str]:
+    tables = {name for name, value in create_empty_network().items() if isinstance(value, pd.DataFrame)}
+    return {name for name in tables if not name.startswith(("res_", "_", *_UNUSED_TABLES))} | {
+        *_OPTIONAL_TABLES
+    }
+
+
+def _assemble(tables: dict[str, Any], parameters: dict[str, Any], options: dict[str, Any]) -> Any:
+    net = create_empty_network()
+    net.update(parameters, user_pf_options=options)
+    net.format_version = str(parameters.get("format_version") or net.version)
+    net.version, net.sn_mva, net.f_hz = str(net.version), float(net.sn_mva), float(net.f_hz)
+    for name, table in tables.items():
+        if len(table):
+            net[name] = _typed(name, table, net.get(name, pd.DataFrame()).dtypes)
+    convert_format(net, drop_invalid_geodata=True)
+    return net
+
+
+def _typed(name: str, table: Any, dtypes: Any) -> Any:
+    """Give each column pandapower's type, and name the first cell that does not fit."""
+    index = pd.to_numeric(table.index, errors="coerce")
+    if table.index.isna().any():
+        raise Unreadable(f"Table {name}: its data row {table.index.isna().argmax() + 1} has no index.")
+    if (index % 1 != 0).any():
+        raise Unreadable(
+            f"Table {name}: the index “{table.index[(index % 1 != 0).argmax()]}” is not a whole number."
+        )
+    table = table.set_axis(index.astype("int64"))
+    table = table.where(table.notna(), None)
+    for column, cells in table.items():
+        kind = dtypes[column].kind if column in dtypes else "?"
+        if kind == "b":
+            values = cells.astype(str).str.strip().str.lower().map(_TRUTH)
+            wrong = values.isna() & (cells.notna() | (column in ("in_service", "closed")))
+            values = values.eq(True)
+        elif kind in "fiu":
+            values = pd.to_numeric(cells, errors="coerce")
+            wrong = values.isna() & cells.notna()
+        else:
+            table[column] = cells if kind == "O" else cells.infer_objects()
+            continue
+        if wrong.any():
+            expected = "true or false" if kind == "b" else "a number"
+            raise Unreadable(
+                f"Table {name}, index {wrong.idxmax()}: {column} is “{cells[wrong].iloc[0]}”, not {expected}."
+            )
+        table[column] = values.astype(float) if kind == "f" else values
+    return table

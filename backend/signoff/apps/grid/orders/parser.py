@@ -1,0 +1,151 @@
+"""Reads a typed order, in English or Chinese. What is unclear is refused, never skipped."""
+
+import re
+from collections.abc import Iterator
+from typing import cast
+
+from signoff.apps.grid.network.lookup import Match, find_devices, fold
+from signoff.apps.grid.network.model import MAX_STEPS, GridProblem, Note, Operation, Step, make_step, note
+from signoff.apps.grid.network.network import Network
+
+# Each device is masked by this mark and padding, so that a stop or verb in its name splits nothing.
+_DEVICE, _PAD = "\ufffc", "\0"
+_ANY_DEVICE = rf"\s*{_DEVICE}{_PAD}*\s*"
+_GAP = rf"(?:[^{_PAD}]{_PAD}*){{0,14}}?"
+_EARTH = r"(?:earth|ground)(?:s|ing)?"
+_REMOVE = rf"(?:remove|lift|clear|take off)(?: the| all)?(?:{_ANY_DEVICE}| )"
+# Longer phrases come first: "remove the earth" holds "earth".
+_VERBS: dict[Operation, str] = {
+    "remove_earth": rf"{_REMOVE}{_EARTH}|un-?{_EARTH}|de-?earth|(?:拆除?|解除|取下){_GAP}(?:接地线?|地线)",
+    "untag": rf"{_REMOVE}(?:tags?|locks?)|un-?tag|unlock|摘牌|(?:摘除|摘下|取下|拆除){_GAP}牌",
+    "prove_dead": rf"(?:prove|test|verify|confirm|check)(?: that| for)?(?:{_ANY_DEVICE}| it | )(?:is |for )?"
+    rf"(?:dead|de-?energi[sz]ed|(?:no |absence of )?voltage)|验电|验明{_GAP}无电压?",
+    "earth": rf"{_EARTH}|(?:装设|挂)?接地线?|挂地线",
+    "tag": rf"tag(?: out)?|lock(?: ?out)?|挂牌|悬?挂{_GAP}标示牌",
+    "open": rf"open(?:ing)?|trip|(?:switch|turn) off|断开|拉开|分闸|打开|切断|[断拉](?=\s*{_DEVICE})",
+    "close": rf"(?:re-?)?clos(?:e|ing)|shut|(?:switch|turn) on|合上|合闸|闭合|合(?=\s*{_DEVICE})",
+}
+_VERB = re.compile(
+    "|".join(rf"(?P<{action}>(?<![a-z])(?:{words})(?![a-z]))" for action, words in _VERBS.items()),
+)
+_CLAUSE = re.compile(r"(.*?)([;\n。,:?!.→]|->|\b(?:then|finally)\b|然后|接着|随后|最后|之?后|再|\Z)")
+_AND = re.compile(r"\band\b|并且?")
+_NUMBERING = re.compile(r"(?:step\s*|第)\d+\s*步?|\(?(?<!\d)\d+\s*[.):、]|^\s*\d+\s", re.MULTILINE)
+_BARE_NUMBER = re.compile(
+    r"(?i)(\b(?:open|close)\s+|断开|拉开|合上)(\d+)(?= *(?:[;,，；。.\n→]|->|then|and|$))"
+)
+# Words that negate a step, reverse two steps, or describe a position rather than change it.
+_NOT_A_COMMAND = re.compile(
+    r"\b(?:not|never|don.?t|unless|except|after(?! that)|without|instead|or|keep|leave)\b"
+    r"|\b(?:is|are|stays?) open\b|^\s*before\b|不[要得能可准许]|禁止|严禁|勿|(?<!分)别|或|保持|位置|前|\d"
+)
+_REMARK = re.compile(
+    r"\b(?:order|sequence|steps|plan|check|verify|review|safe|ok|okay|correct|right|please|thanks?|first"
+    r"|next|that|shedding)\b|操作|步骤|顺序|[检核审]查|[校审]核|校验|安全|吗|是否|正确|请|谢谢|首先|甩负荷"
+)
+_BOILERPLATE = re.compile(r": ?do not operate|:禁止操作|,防止反送电|,确认无电压")
+
+_MAX_CHARS = 100 * MAX_STEPS
+
+Command = tuple[list[Operation], list[Match]]
+
+
+def parse_order(network: Network, text: str) -> list[Step]:
+    if len(text) > _MAX_CHARS:
+        raise _unreadable(note("order_too_long", limit=MAX_STEPS))
+    lines = (" ".join(line.split()) for line in text.replace(_DEVICE, " ").replace(_PAD, " ").splitlines())
+    text = _BARE_NUMBER.sub(r"\1 switch \2", "\n".join(filter(None, lines)))
+    mentions = {mention.start: mention for mention in find_devices(network, text)}
+    letters = list(_BOILERPLATE.sub(lambda words: " " * len(words[0]), fold(text)))
+    for mention in mentions.values():
+        letters[mention.start : mention.end] = _DEVICE.ljust(mention.end - mention.start, _PAD)
+    masked = _NUMBERING.sub(lambda number: ";".ljust(len(number[0])), "".join(letters))
+    steps: list[Step] = []
+    last: Command = ([], [])
+    for start, end in _phrases(masked):
+        phrase = masked[start:end]
+        commands = _commands(
+            phrase, [mentions[start + mark.start()] for mark in re.finditer(_DEVICE, phrase)]
+        )
+        unclear = note("step_unclear", step=len(steps) + 1, text=" ".join(text[start:end].split())[:80])
+        if not _VERB.search(phrase):
+            wordless = not re.search(r"\w", _AND.sub("", phrase))
+            # "Check this order for Line 5" is a remark. With a switch in it, it may be a mistyped step.
+            named = commands[0][1] if commands else []
+            about_switch = any(not each.device or each.device.kind == "switch" for each in named)
+            if (wordless and not named) or (
+                _REMARK.search(phrase) and not (about_switch or (named and steps))
+            ):
+                continue
+            if not (wordless and steps and masked[start - 1] == ","):
+                raise _unreadable(unclear)
+            commands = [(last[0], named)]
+        if _NOT_A_COMMAND.search(phrase):
+            raise _unreadable(unclear)
+        for actions, named in commands:
+            refers_back = re.search(r"\b(?:it|them|both)\b|其", phrase) or not {"open", "close"} & set(
+                actions
+            )
+            last = (actions, named or (last[1] if refers_back else []))
+            if not all(last) or {"open", "close"} <= set(actions):
+                raise _unreadable(unclear)
+            for action in dict.fromkeys(actions):
+                steps += _steps(len(steps) + 1, action, last[1])
+            if len(steps) > MAX_STEPS:
+                raise _unreadable(note("order_too_long", limit=MAX_STEPS))
+    if not steps:
+        raise _unreadable(note("order_empty"))
+    return steps
+
+
+def _phrases(masked: str) -> Iterator[tuple[int, int]]:
+    """Split at punctuation, and at an "and" that has a whole command before it and a verb after it."""
+    for clause in _CLAUSE.finditer(masked):
+        start, end = clause.span(1)
+        joins = list(_AND.finditer(masked, start, end))[:MAX_STEPS]
+        for join, until in zip(joins, [*(later.start() for later in joins[1:]), end], strict=False):
+            complete = masked.find(_DEVICE, start, join.start()) >= 0 and _VERB.search(
+                masked, start, join.start()
+            )
+            if _VERB.search(masked, join.end(), until) and complete:
+                yield start, join.start()
+                start = join.end()
+        yield start, end
+
+
+def _commands(phrase: str, named: list[Match]) -> list[Command]:
+    """Pair verbs with devices. A phrase has its verbs first ("open A, B") or last ("将A断开") throughout."""
+    verbs = [(verb.start(), cast(Operation, verb.lastgroup)) for verb in _VERB.finditer(phrase)]
+    devices = zip((mark.start() for mark in re.finditer(_DEVICE, phrase)), named, strict=True)
+    words: list[Operation | Match] = [
+        word for _, word in sorted([*verbs, *devices], key=lambda pair: pair[0])
+    ]
+    commands: list[Command] = []
+    for word in words:
+        leads = isinstance(word, Match) == isinstance(words[0], Match)
+        if not commands or (leads and all(commands[-1])):
+            commands.append(([], []))
+        if isinstance(word, Match):
+            commands[-1][1].append(word)
+        else:
+            commands[-1][0].append(word)
+    return commands
+
+
+def _steps(number: int, action: Operation, named: list[Match]) -> list[Step]:
+    for mention in named:
+        if not mention.device:
+            code = "step_device_unclear" if mention.candidates else "step_unclear"
+            raise _unreadable(note(code, step=number, text=mention.text, candidates=mention.candidates))
+    devices = [mention.device for mention in named if mention.device]
+    switches = [device for device in devices if device.kind == "switch"]
+    if action in ("open", "close") and not switches:
+        raise _unreadable(note("step_needs_switch", step=number, device=devices[0]))
+    if action in ("open", "close", "tag", "untag") and switches:
+        # In "open Switch 14 on Line 12", the line only says where the switch is.
+        devices = [device for device in devices if device.kind not in ("line", "bus", "trafo", "trafo3w")]
+    return [make_step(action, device) for device in devices]
+
+
+def _unreadable(reason: Note) -> GridProblem:
+    return GridProblem(reason, code="order_unreadable")

@@ -1,0 +1,130 @@
+"""Returning switches to their normal positions."""
+
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import chain, combinations
+
+import numpy as np
+
+from signoff.apps.grid.network.model import Device, State, Step, make_step
+from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.orders.search import Board, Draft
+
+
+def releasing_steps(network: Network, state: State, target: Device | None) -> list[Step]:
+    """Remove the earths and tags of the work on `target`, or of all work. A tag that no work holds stays."""
+    earths = [key for key in state.earths if not target or key == target.key]
+    tags = [tag for tag in state.tags if tag.holder and (not target or tag.holder == target.key)]
+    return [
+        *(make_step("remove_earth", network.device(key)) for key in earths),
+        *(make_step("untag", network.device(tag.device), tag.holder) for tag in tags),
+    ]
+
+
+class Restoration:
+    def __init__(self, board: Board, target: Device | None) -> None:
+        self.board, self.network, self.target = board, board.network, target
+        self.normal = self.network.normally_closed
+        self.allowed_loops = self.network.looped(self.normal)
+        self.nearest_miss: Draft | None = None
+
+    def run(self) -> Draft:
+        """The draft nearest to normal. Supply is interrupted only where a parallel would break a limit."""
+        draft = self._search(self._moves, self.board.start)
+        self.board.renew_budget()
+        return self._search(lambda at: chain(self._moves(at), self._open_transitions(at)), draft)
+
+    def _search(self, moves: Callable[[Draft], Iterator[Draft]], best: Draft) -> Draft:
+        """Depth first, since the order of the moves matters to the limits."""
+        waiting, seen = [best], set()
+        while waiting and any(self._distance(best)) and not self.board.exhausted:
+            draft = waiting.pop()
+            best = min(best, draft, key=self._distance)
+            options = []
+            for moved in moves(draft):
+                if moved.excess:
+                    self.nearest_miss = min(self.nearest_miss or moved, moved, key=lambda miss: miss.excess)
+                elif moved.closed.tobytes() not in seen:
+                    seen.add(moved.closed.tobytes())
+                    options.append(moved)
+            waiting += sorted(options, key=lambda moved: (-self._cuts_supply(draft, moved), -moved.peak))
+        return best
+
+    def _distance(self, draft: Draft) -> tuple[bool, int]:
+        dead = self.target is not None and not self.board.tree(draft).live[self.network.vertex(self.target)]
+        return dead, int((draft.closed != self.normal).sum())
+
+    def _cuts_supply(self, draft: Draft, moved: Draft) -> bool:
+        """Whether the move opens first and closes after."""
+        added = [close for _, close in moved.moves[len(draft.moves) :]]
+        return not added[0] and any(added)
+
+    def _extra(self, draft: Draft) -> list[int]:
+        """The ties that are closed, and free to open."""
+        board = self.board
+        return [
+            switch
+            for switch in np.flatnonzero(draft.closed & ~self.normal).tolist()
+            if switch in board.bays and switch == board.bays[switch].breaker and switch not in board.frozen
+        ]
+
+    def _open_transitions(self, draft: Draft) -> Iterator[Draft]:
+        """Open one tie, two or all, then feed the same load the normal way."""
+        board, live, extra = self.board, self.board.tree(draft).live, self._extra(draft)
+        loops = self.allowed_loops | self.network.looped(draft.closed)
+        for ties in dict.fromkeys([*combinations(extra, 1), *combinations(extra, 2), tuple(extra)]):
+            moved: Draft | None = reduce(board.open, ties, draft) if ties and not board.exhausted else None
+            while moved and self.network.load_mw[live & ~board.tree(moved).live].any():
+                radial = (each for each in self._closings(moved) if self.network.looped(each.closed) <= loops)
+                moved = next((each for each in radial if not each.excess), None)
+            if moved:
+                yield moved
+
+    def _moves(self, draft: Draft) -> Iterator[Draft]:
+        board, live, extra = self.board, self.board.tree(draft).live, self._extra(draft)
+        yield from self._openings(draft, extra)
+        loops = self.allowed_loops | self.network.looped(draft.closed)
+        for moved in self._closings(draft):
+            if self.network.looped(moved.closed) <= loops:
+                yield moved
+            else:
+                openings = self._openings(moved, extra)
+                yield from (opened for opened in openings if self.network.looped(opened.closed) <= loops)
+        for switch in np.flatnonzero(draft.closed != self.normal).tolist():
+            ends = list(board.graph.ends.get(switch, ()))
+            if switch not in board.bays and switch not in board.frozen and not live[ends].any():
+                yield board.move(draft, switch, bool(self.normal[switch]))
+
+    def _closings(self, draft: Draft) -> Iterator[Draft]:
+        board, live = self.board, self.board.tree(draft).live
+        for tie, a, b in board.ties(draft):
+            if (live[a] or live[b]) and self.normal[board.to_close(draft.closed, tie)].all():
+                yield board.close(draft, tie)
+        for switch in np.flatnonzero(self.normal & ~draft.closed).tolist():
+            if switch in board.graph.ends and switch not in board.bays and switch not in board.frozen:
+                yield from self._close_while_dead(draft, switch)
+
+    def _close_while_dead(self, draft: Draft, disconnector: int) -> Iterator[Draft]:
+        """A disconnector with no breaker of its own closes only once its live side is switched off."""
+        board, live = self.board, self.board.tree(draft).live
+        ends = board.graph.ends[disconnector]
+        around = board.graph.region(ends, lambda switch: draft.closed[switch] and switch not in board.bays)
+        feeds = [switch for switch in board.graph.boundary(around) if draft.closed[switch]]
+        if not live[list(ends)].any() or board.graph.root in around or not board.frozen.isdisjoint(feeds):
+            return
+        for switch in feeds:
+            draft = board.open(draft, switch)
+        draft = board.move(draft, disconnector, True)
+        for switch in feeds:
+            draft = board.close(draft, switch)
+        yield draft
+
+    def _openings(self, draft: Draft, switches: list[int]) -> Iterator[Draft]:
+        """Open each of these that cuts no load off."""
+        board, live = self.board, self.board.tree(draft).live
+        for switch in switches:
+            without = draft.closed.copy()
+            without[switch] = False
+            if not self.network.load_mw[live & ~board.graph.tree(without).live].any():
+                racked_out = not self.normal[list(board.bays[switch].disconnectors)].any()
+                yield board.open(draft, switch, fully=racked_out)

@@ -1,0 +1,1 @@
+"""Power flows and outage studies."""

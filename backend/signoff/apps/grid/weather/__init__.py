@@ -1,0 +1,1 @@
+"""Weather warnings (CAP), and the lines that warnings and forecasts touch."""

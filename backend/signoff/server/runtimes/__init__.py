@@ -1,0 +1,1 @@
+"""The servers that Signoff runs on, each fitted to the same gate."""

@@ -1,0 +1,149 @@
+"""Every run passes the gate, waits for the runs before it on its thread, and goes on after a crash."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from aegra_api.core.database import db_manager
+from aegra_api.core.orm import Assistant, Run, Thread, _get_session_maker
+from aegra_api.services import run_cleanup, run_executor, run_preparation, worker_executor
+from aegra_api.services.executor import executor
+from aegra_api.services.langgraph_service import get_langgraph_service
+from aegra_api.services.run_status import ACTIVE_RUN_STATES
+from aegra_api.utils.assistants import resolve_assistant_id
+from fastapi import HTTPException
+from sqlalchemy import select
+from sqlalchemy.orm import aliased
+
+from signoff.errors import NotFound
+from signoff.ledger import threads, turns, write
+from signoff.ledger.people import SYSTEM, User
+from signoff.server.gate import CHECKPOINT_KEYS
+from signoff.server.runtimes.aegra.access import ask_hooks, settings_of, starter
+from signoff.server.runtimes.aegra.patching import around
+from signoff.turn import TRACE_KEY
+
+
+def _without(values: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in keys}
+
+
+async def _assistant(session: Any, request: Any, identity: str) -> Any:
+    assistant_id = resolve_assistant_id(str(request.assistant_id), get_langgraph_service().list_graphs())
+    visible = Assistant.user_id.in_((identity, "system"))
+    found = await session.scalar(select(Assistant).where(Assistant.assistant_id == assistant_id, visible))
+    if found is None:
+        raise HTTPException(404, f"Assistant {request.assistant_id} was not found.")
+    return found
+
+
+async def _check_thread(session: Any, thread_id: str, request: Any, identity: str) -> None:
+    query = select(Thread.status).where(Thread.thread_id == thread_id, Thread.user_id == identity)
+    status = await session.scalar(query)
+    if request.command and status is None:
+        raise HTTPException(404, f"Thread {thread_id} was not found.")
+    # An answer is never turned away for this: the ledger says whether it came too late.
+    if (
+        status == "busy"
+        and request.multitask_strategy == "reject"
+        and "resume" not in (request.command or {})
+    ):
+        raise HTTPException(409, "The thread is busy with another run.")
+
+
+async def _admit(stock: Any, session: Any, thread_id: str, request: Any, user: Any, **options: Any) -> Any:
+    # Aegra would refuse these only after the gate has recorded an answer.
+    assistant = await _assistant(session, request, user.identity)
+    await _check_thread(session, thread_id, request, user.identity)
+
+    # Aegra lays `checkpoint` over the run's settings, where the gate puts the trace id.
+    start = run_preparation._resolve_checkpoint(request)
+    request.checkpoint = start and {key: start[key] for key in CHECKPOINT_KEYS if key in start}
+    configurable = settings_of(assistant.config) | settings_of(request.config)
+    configurable["graph_id"] = assistant.graph_id
+    config = (request.config or {}) | {"configurable": configurable}
+    run = {
+        "input": request.input,
+        "command": request.command,
+        "checkpoint": request.checkpoint,
+        "config": config,
+    }
+    value = {
+        "thread_id": thread_id,
+        "assistant_id": assistant.graph_id,
+        "if_not_exists": "create",
+        "kwargs": run,
+    }
+    await ask_hooks(starter(user, configurable), "threads", "create_run", value)
+
+    request.config, request.command, request.durability = run["config"], run["command"], run["durability"]
+    request.checkpoint, request.checkpoint_id = run.get("checkpoint"), None
+    request.on_disconnect = request.on_disconnect or "continue"
+    return await stock(session, thread_id, request, user, **options)
+
+
+async def _allow_resume(*_: Any) -> None:
+    """Aegra takes answers on an idle thread only. Ours are recorded by now, and wait their turn."""
+
+
+async def until(is_done: Callable[[], Awaitable[bool]]) -> None:
+    pause = 0.02
+    while not await is_done():
+        await asyncio.sleep(pause)
+        pause = min(pause * 1.3, 1)
+
+
+async def _is_next(run_id: str) -> bool:
+    this = aliased(Run)
+    earlier = select(Run.run_id).join(this, this.thread_id == Run.thread_id)
+    earlier = earlier.where(this.run_id == run_id, Run.created_at < this.created_at)
+    async with _get_session_maker()() as session:
+        return await session.scalar(earlier.where(Run.status.in_(ACTIVE_RUN_STATES)).limit(1)) is None
+
+
+async def _going_on(job: Any) -> dict[str, Any]:
+    """Aegra starts a run that was cut off from its input again, though that is in the checkpoints."""
+    thread = {"configurable": {"thread_id": job.identity.thread_id}}
+    last = await db_manager.get_checkpointer().aget_tuple(thread)
+    if last is None or last.metadata.get("run_id") != job.identity.run_id:
+        return {}
+    config = job.execution.config | {
+        "configurable": _without(settings_of(job.execution.config), CHECKPOINT_KEYS)
+    }
+    return {"input_data": None, "command": None, "checkpoint": None, "config": config}
+
+
+async def _run_in_turn(stock: Any, job: Any) -> Any:
+    """Aegra would run a thread's runs all at once."""
+    await until(lambda: _is_next(job.identity.run_id))
+    # Aegra copies the run's settings into an empty context, and a context schema refuses ours.
+    changes = {"context": _without(job.execution.context, (TRACE_KEY, "graph_id"))} | await _going_on(job)
+    try:
+        return await stock(job.model_copy(update={"execution": job.execution.model_copy(update=changes)}))
+    except Exception as error:
+        await write(
+            turns.fail, settings_of(job.execution.config)[TRACE_KEY], f"{type(error).__name__}: {error}"
+        )
+        raise
+
+
+async def _wait_for_completion(run_id: str, **limit: float) -> None:
+    """Aegra's own looks every two seconds."""
+    async with asyncio.timeout(limit.get("timeout")):
+        await until(lambda: worker_executor._is_run_terminal(run_id))
+
+
+async def _drop_temporary_thread(stock: Any, thread_id: str, identity: str) -> None:
+    """A run without a thread gets one for its duration. No question may stay open on it."""
+    with suppress(NotFound):
+        await write(threads.remove, User(SYSTEM, identity.partition(":")[2], "system"), thread_id)
+    await stock(thread_id, identity)
+
+
+def adapt() -> None:
+    around(run_preparation._prepare_run, _admit)
+    around(run_preparation._validate_resume_command, _allow_resume)
+    around(run_executor._stream_graph, _run_in_turn)
+    around(run_cleanup.delete_thread_by_id, _drop_temporary_thread)
+    executor.wait_for_completion = _wait_for_completion

@@ -1,0 +1,172 @@
+"""Runs are stored before they are acknowledged, start without delay, and go on after a crash."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Callable
+from contextlib import aclosing, suppress
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from langgraph_runtime_inmem.database import GLOBAL_RETRY_COUNTER, GLOBAL_STORE
+from langgraph_runtime_inmem.inmem_stream import get_stream_manager
+from langgraph_runtime_inmem.ops import Runs, Threads
+from starlette.exceptions import HTTPException
+
+from signoff.ledger import turns, write
+from signoff.server.gate import CHECKPOINT_KEYS
+from signoff.server.runtimes.embedded import thread_rows
+from signoff.server.runtimes.embedded.rows import Row, Stock, around, dump, in_memory, load, stream_of
+from signoff.server.runtimes.embedded.storage import checkpointer
+from signoff.turn import TRACE_KEY
+
+MOST_RESTARTS = 5
+FINISHED_IN_MEMORY = 100
+_UNFINISHED = ("pending", "running")
+
+_work_waiting = asyncio.Event()
+
+
+async def restore() -> None:
+    """Queue the cut-off runs again under their own ids, so that their clients can rejoin them."""
+    saver = checkpointer()
+    cut_off = "UPDATE runs SET restarts = restarts + 1 WHERE status = 'pending' RETURNING restarts, run"
+    for restarts, stored in await saver.sql((cut_off, [])):
+        [run] = load(stored)
+        thread = thread_rows.find(run["thread_id"])
+        if thread is None or restarts > MOST_RESTARTS:
+            await _give_up(run, thread)
+            continue
+        last = await saver.aget_tuple({"configurable": {"thread_id": str(run["thread_id"])}})
+        if last and last.metadata.get("run_id") == str(run["run_id"]):
+            # Its input is in the checkpoints already.
+            run["kwargs"].update(input=None, command=None)
+            for start in CHECKPOINT_KEYS:
+                run["kwargs"]["config"]["configurable"].pop(start, None)
+        thread["status"] = "busy"
+        thread_rows.bring_forward(run["thread_id"])
+        in_memory("runs").append(run | {"status": "pending"})
+    _work_waiting.set()
+
+
+async def _give_up(run: Row, thread: Row | None) -> None:
+    if thread:
+        thread["status"] = "error"
+        reason = f"The run was cut off {MOST_RESTARTS + 1} times, and was not started again."
+        await write(turns.fail, run["kwargs"]["config"]["configurable"][TRACE_KEY], reason)
+    await _store_status(run | {"status": "error"}, thread)
+
+
+async def _store_status(run: Row, thread: Row | None) -> None:
+    ended = [run["status"], run["updated_at"].isoformat(), str(run["run_id"])]
+    statements = [("UPDATE runs SET status = ?, updated_at = ? WHERE run_id = ?", ended)]
+    await checkpointer().sql(*statements, *([thread_rows.storing(thread)] if thread else []))
+
+
+async def _put(stock: Stock, conn: Any, assistant_id: Any, kwargs: Row, **options: Any) -> Any:
+    if options.get("thread_id"):
+        thread_rows.bring_forward(options["thread_id"])
+    if answers := (kwargs.get("command") or {}).get("resume") is not None:
+        # The gate records the answer, so its run must neither be refused nor cut another one off.
+        options |= {"multitask_strategy": "enqueue", "prevent_insert_if_inflight": False, "after_seconds": 0}
+    runs = [run async for run in await stock(conn, assistant_id, kwargs, **options)]
+    if runs and (run := runs[0])["run_id"] == options["run_id"]:
+        _work_waiting.set()
+        if not kwargs.get("temporary"):
+            row = [str(run["run_id"]), str(run["thread_id"]), run["updated_at"].isoformat(), dump(run)]
+            try:
+                await checkpointer().sql(("INSERT INTO runs VALUES (?, ?, 'pending', 0, ?, ?)", row))
+            except sqlite3.OperationalError as error:
+                # A decision is in the ledger by now, and the keeper sees it through: it must be acknowledged.
+                if not answers:
+                    raise HTTPException(503, f"The run could not be stored ({error}).") from error
+    return stream_of(runs)
+
+
+async def _next(stock: Callable[..., Any], wait: bool, limit: int = 1) -> AsyncIterator[Any]:
+    """The stock queue sleeps half a second between looks, and looks at its first `limit` runs only."""
+    if wait:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(0.5):  # for runs that were asked to start later
+                await _work_waiting.wait()
+    _work_waiting.clear()
+    async with aclosing(stock(wait=False, limit=len(in_memory("runs")) + limit)) as ready:
+        async for item in ready:
+            yield item
+            if (limit := limit - 1) == 0:
+                break
+
+
+async def _finish(stock: Stock, conn: Any, thread_id: UUID, run_id: UUID, *args: Any, **options: Any) -> None:
+    await stock(conn, thread_id, run_id, *args, **options)
+    _work_waiting.set()
+    if options.get("checkpoint"):
+        thread_rows.note_fresh(thread_id)
+    if run := _in_memory(run_id):
+        await _store_status(run, thread_rows.find(thread_id))
+
+
+async def _cancel(stock: Stock, *args: Any, **options: Any) -> None:
+    queued = [run for run in in_memory("runs") if run["status"] == "pending"]
+    await stock(*args, **options)
+    for run in queued:
+        if _in_memory(run["run_id"]) is None or run["status"] == "interrupted":
+            await _store_status(run | {"status": "interrupted"}, thread_rows.find(run["thread_id"]))
+
+
+def _in_memory(run_id: UUID) -> Row | None:
+    return next((run for run in reversed(in_memory("runs")) if run["run_id"].int == run_id.int), None)
+
+
+async def _recall(column: str, value: Any) -> None:
+    query = f"SELECT status, updated_at, run FROM runs WHERE {column} = ? AND status != 'pending'"
+    stored = await checkpointer().sql((query, [str(value)]))
+    known = {run["run_id"] for run in in_memory("runs")}
+    for status, updated_at, blob in stored:
+        [run] = load(blob)
+        if run["run_id"] not in known:
+            in_memory("runs").append(
+                run | {"status": status, "updated_at": datetime.fromisoformat(updated_at)}
+            )
+
+
+async def _with_run(stock: Stock, conn: Any, run_id: Any, **options: Any) -> Any:
+    if _in_memory(UUID(str(run_id))) is None:
+        await _recall("run_id", run_id)
+    return await stock(conn, run_id, **options)
+
+
+async def _with_threads_runs(stock: Stock, conn: Any, thread_id: Any, **options: Any) -> Any:
+    await _recall("thread_id", thread_id)
+    return await stock(conn, thread_id, **options)
+
+
+def forget_old_runs() -> None:
+    """The runtime scans every run in memory many times a request, and never lets go of one by itself."""
+    finished = [run for run in in_memory("runs") if run["status"] not in _UNFINISHED]
+    old = {run["run_id"] for run in finished[:-FINISHED_IN_MEMORY]}
+    GLOBAL_STORE["runs"] = [run for run in in_memory("runs") if run["run_id"] not in old]
+    kept = {run["run_id"] for run in in_memory("runs")}
+    for counted in (GLOBAL_RETRY_COUNTER._counters, GLOBAL_RETRY_COUNTER._locks):
+        for run_id in counted.keys() - kept:
+            del counted[run_id]
+    streams = get_stream_manager()
+    for by_thread in (streams.queues, streams.control_queues, streams.control_keys, streams.message_stores):
+        # A client subscribes before its run exists, so a queue that someone listens on stays.
+        listened_to = by_thread is streams.queues
+        for thread_id, by_run in list(by_thread.items()):
+            for run_id in by_run.keys() - kept:
+                if run_id in old or not (listened_to and by_run[run_id]):
+                    del by_run[run_id]
+            if not by_run:
+                del by_thread[thread_id]
+
+
+def adapt() -> None:
+    around(Runs, "put", _put)
+    around(Runs, "next", _next)
+    around(Runs, "cancel", _cancel)
+    around(Runs, "get", _with_run)
+    around(Runs, "delete", _with_run)
+    around(Runs, "search", _with_threads_runs)
+    around(Threads, "set_joint_status", _finish)

@@ -1,0 +1,75 @@
+"""Fits the in-memory runtime for real use, and brings back what it held before the last stop."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from langgraph_api._checkpointer._adapter import _CustomCheckpointerAdapter
+from langgraph_runtime_inmem import inmem_stream, lifespan
+from langgraph_runtime_inmem.ops import Assistants, Crons
+
+from signoff.server.runtimes.embedded import overhead, retention, run_rows, thread_rows
+from signoff.server.runtimes.embedded.rows import Stock, around, dump, in_memory, load
+from signoff.server.runtimes.embedded.storage import checkpointer
+
+_COLLECTIONS = ("assistants", "assistant_versions", "crons")
+_event_numbers = itertools.count()
+
+
+def _event_id() -> str:
+    # Stock ids repeat within a millisecond, so a client that rejoined missed events. They compare as text.
+    return f"{int(time.time() * 1000)}-{next(_event_numbers):012}"
+
+
+async def _nothing() -> None:
+    pass
+
+
+async def _delta_history(adapter: Any, **options: Any) -> Any:
+    # The adapter would otherwise fetch a long thread's checkpoints one by one.
+    return await adapter._inner.aget_delta_channel_history(**options)
+
+
+async def _then_store(stock: Stock, *args: Any, **options: Any) -> Any:
+    """People have few assistants and schedules, so each change stores them all."""
+    result = await stock(*args, **options)
+    made = {name: [row for row in in_memory(name) if "team" in row["metadata"]] for name in _COLLECTIONS}
+    put = "INSERT OR REPLACE INTO collections VALUES (?, ?)"
+    await checkpointer().sql(*((put, [name, dump(rows)]) for name, rows in made.items()))
+    return result
+
+
+def adapt() -> None:
+    # The stock pair reads and writes pickles in the working directory.
+    lifespan.start_pool, lifespan.stop_pool = inmem_stream.start_stream, _nothing
+    inmem_stream._generate_ms_seq_id = _event_id
+    _CustomCheckpointerAdapter.aget_delta_channel_history = _delta_history
+    overhead.adapt()
+    thread_rows.adapt()
+    run_rows.adapt()
+
+
+async def _tidy() -> None:
+    while True:
+        await asyncio.sleep(1)
+        run_rows.forget_old_runs()
+
+
+@asynccontextmanager
+async def restored() -> AsyncIterator[None]:
+    for name, stored in await checkpointer().sql(("SELECT name, items FROM collections", [])):
+        in_memory(name).extend(load(stored))
+    for change in ("put", "patch", "delete", "set_latest"):
+        around(Assistants, change, _then_store)
+    for change in ("put", "update", "delete", "set_next_run_date"):
+        around(Crons, change, _then_store)
+    await thread_rows.restore()
+    await run_rows.restore()
+    overhead.settle_heap()
+    chores = [asyncio.create_task(chore) for chore in (_tidy(), retention.keep_pruning())]
+    yield
+    for chore in chores:
+        chore.cancel()

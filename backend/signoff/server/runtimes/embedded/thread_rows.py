@@ -1,0 +1,170 @@
+"""Threads come back from the ledger. Only those in use keep their values in memory."""
+
+import asyncio
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+import structlog
+from langgraph_runtime_inmem.ops import Threads
+from starlette.exceptions import HTTPException
+
+from signoff.ledger import read, threads, write
+from signoff.server.runtimes.embedded.rows import Row, Stock, around, dump, in_memory, load, stream_of
+from signoff.server.runtimes.embedded.storage import checkpointer
+
+WARM_THREADS = 200
+log = structlog.get_logger(__name__)
+
+_cold: set[UUID] = set()
+# The runtime finds a row's index, waits, then uses the index. Nothing may move the rows meanwhile.
+_rows_in_place = asyncio.Lock()
+
+
+async def restore() -> None:
+    """The ledger says which threads there are. A stored row adds the runtime's own view of one."""
+    stored = dict(await checkpointer().sql(("SELECT thread_id, thread FROM thread_states", [])))
+    for thread in await read(threads.living):
+        created, updated = (datetime.fromtimestamp(at, UTC) for at in (thread.created_at, thread.updated_at))
+        row: Row = {
+            "thread_id": UUID(thread.thread_id),
+            "status": "idle",
+            "metadata": {},
+            "config": {},
+            "values": None,
+        }
+        row |= {"created_at": created, "updated_at": updated, "state_updated_at": updated}
+        if thread.thread_id in stored:
+            row |= load(stored[thread.thread_id])[0]
+        graph = {"graph_id": thread.graph_id} if thread.graph_id else {}
+        row["metadata"] = thread.metadata | row["metadata"] | graph | {"team": thread.team}
+        in_memory("threads").append(row)
+    _cold.update(row["thread_id"] for row in in_memory("threads"))
+
+
+def storing(row: Row) -> tuple[str, list[Any]]:
+    """The statement that stores a row, apart from what the checkpoints hold."""
+    # A thread is busy again after a restart only if one of its runs is restored.
+    status = "idle" if row["status"] == "busy" else row["status"]
+    kept = {
+        key: row[key]
+        for key in ("metadata", "created_at", "updated_at", "state_updated_at", "error")
+        if key in row
+    }
+    values = [str(row["thread_id"]), status, dump(kept | {"status": status})]
+    return "INSERT OR REPLACE INTO thread_states (thread_id, status, thread) VALUES (?, ?, ?)", values
+
+
+def find(thread_id: UUID) -> Row | None:
+    return next((row for row in in_memory("threads") if row["thread_id"].int == thread_id.int), None)
+
+
+def bring_forward(thread_id: UUID) -> None:
+    """The runtime looks a thread up by scanning from the front, a dozen times a run."""
+    rows = in_memory("threads")
+    if _rows_in_place.locked():
+        return
+    newest = range(len(rows) - 1, max(len(rows) - WARM_THREADS, 0), -1)
+    for index in (index for part in (newest, range(len(rows))) for index in part):
+        if rows[index]["thread_id"].int == thread_id.int:
+            rows.insert(0, rows.pop(index))
+            break
+    if len(rows) > WARM_THREADS and (unused := rows[WARM_THREADS])["status"] != "busy":
+        unused.update(values=None, interrupts={}, config={})
+        _cold.add(unused["thread_id"])
+
+
+def note_fresh(thread_id: UUID) -> None:
+    _cold.discard(thread_id)
+
+
+async def _warm(conn: Any, row: Row) -> Row:
+    if row["thread_id"] in _cold:
+        note_fresh(row["thread_id"])
+        try:
+            state = await Threads.State.get(conn, {"configurable": {"thread_id": str(row["thread_id"])}})
+        except Exception:  # Its graph may be gone. The thread is still listed.
+            log.exception("a thread's state cannot be read", thread_id=row["thread_id"])
+            return row
+        asked = {
+            task.id: [_shown(item) for item in task.interrupts] for task in state.tasks if task.interrupts
+        }
+        row.update(values=state.values or None, interrupts=asked)
+        bring_forward(row["thread_id"])
+    return row
+
+
+def _shown(interrupt: Any) -> Row:
+    return {"id": interrupt.id, "value": interrupt.value, "response_schema": interrupt.response_schema}
+
+
+async def _get(stock: Stock, conn: Any, *args: Any, **options: Any) -> Any:
+    return stream_of([await _warm(conn, row) async for row in await stock(conn, *args, **options)])
+
+
+async def _search(stock: Stock, conn: Any, **options: Any) -> Any:
+    wanted = options.get("select") or ["values"]
+    if options["values"] or options.get("extract") or {"values", "interrupts"} & set(wanted):
+        return await _search_with_values(stock, conn, options)
+    return await stock(conn, **options)
+
+
+async def _search_with_values(stock: Stock, conn: Any, options: Row) -> Any:
+    # A filter on values must see those of every candidate; otherwise one page is enough.
+    candidates = (
+        {"values": None, "offset": 0, "limit": len(in_memory("threads"))} if options["values"] else {}
+    )
+    found, _ = await stock(conn, **options | candidates | {"select": ["thread_id"], "extract": None})
+    ids = {row["thread_id"] async for row in found}
+    async with _rows_in_place:
+        for row in [row for row in in_memory("threads") if row["thread_id"] in ids]:
+            await _warm(conn, row)
+            row["values"] = row.get("values") or {}
+        page, cursor = await stock(conn, **options)
+        return stream_of([row async for row in page]), cursor
+
+
+async def _holding_rows(stock: Stock, *args: Any, **options: Any) -> Any:
+    async with _rows_in_place:
+        return await stock(*args, **options)
+
+
+async def _copy(stock: Stock, conn: Any, thread_id: Any, **options: Any) -> Any:
+    await Threads.get(conn, thread_id, **options)  # A missing source must leave no empty copy in the ledger.
+    copies = [row async for row in await stock(conn, thread_id, **options)]
+    for row in copies:
+        await write(threads.inherit, str(row["thread_id"]), str(UUID(str(thread_id))))
+        _cold.add(row["thread_id"])
+    return stream_of(copies)
+
+
+async def _then_store(stock: Stock, *args: Any, **options: Any) -> Any:
+    rows = [row async for row in await stock(*args, **options)]
+    for row in rows:
+        await checkpointer().sql(storing(row))
+    return stream_of(rows)
+
+
+async def _set_status(stock: Stock, conn: Any, thread_id: UUID, *args: Any) -> None:
+    await stock(conn, thread_id, *args)
+    if row := find(thread_id):
+        await checkpointer().sql(storing(row))
+
+
+async def _edit_state(stock: Stock, *args: Any, **options: Any) -> Any:
+    try:
+        return await stock(*args, **options)
+    except (TypeError, NotImplementedError) as error:
+        raise HTTPException(422, f"These values do not fit the graph's state: {error}") from error
+
+
+def adapt() -> None:
+    around(Threads.State, "post", _edit_state)
+    around(Threads, "get", _get)
+    around(Threads, "search", _search)
+    around(Threads, "patch", _holding_rows)
+    around(Threads, "delete", _holding_rows)
+    around(Threads, "copy", _copy)
+    around(Threads, "set_status", _set_status)
+    for change in ("put", "patch", "copy"):
+        around(Threads, change, _then_store)

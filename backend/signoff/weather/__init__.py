@@ -1,1 +1,0 @@
-"""Weather warnings (CAP) and forecasts (Open-Meteo), and the lines that they touch."""

@@ -1,0 +1,81 @@
+import type { Preview } from "../../../api/types.gen";
+import { Cell } from "../../../components/DataTable";
+import { useText } from "./text";
+
+const SIGNS = { added: "+", removed: "−", updated: "~" };
+
+const differs = (a: unknown, b: unknown) => JSON.stringify(a) !== JSON.stringify(b);
+
+/** Sample rows, with each changed cell as "old → new". */
+export function RowChanges({ preview }: { preview: Preview }) {
+  const t = useText();
+  const { columns, before, after, rows_changed } = preview;
+  const pairs = Array.from(
+    { length: Math.max(before.length, after.length) },
+    (_, row) => [before[row], after[row]] as const,
+  );
+  if (pairs.length === 0) return null;
+  const changes = (at: number) => pairs.some(([old, fresh]) => old && fresh && differs(old[at], fresh[at]));
+  // In a wide table the changed columns must not be out of sight, so they follow the first, which is mostly the key.
+  const rank = (at: number) => (at === 0 ? 0 : changes(at) ? 1 : 2);
+  const order = [...columns.keys()].toSorted((a, b) => rank(a) - rank(b));
+  return (
+    <div className="field">
+      <div className="row">
+        {t.preview}
+        {pairs.length < rows_changed && (
+          <span className="optional">{t.sample(pairs.length, rows_changed)}</span>
+        )}
+      </div>
+      <div className="data-table row-changes">
+        <div className="table-scroll" tabIndex={0}>
+          <table className="table" aria-label={t.preview}>
+            <thead>
+              <tr>
+                <th scope="col">
+                  <span className="visually-hidden">{t.change}</span>
+                </th>
+                {order.map((at) => (
+                  <th key={at} scope="col" className={changes(at) ? "changed" : ""}>
+                    {columns[at]}
+                  </th>
+                ))}
+              </tr>
+            </thead>
+            <tbody>
+              {pairs.map(([old, fresh], row) => {
+                const kind = old && fresh ? "updated" : old ? "removed" : "added";
+                return (
+                  <tr key={row} className={kind}>
+                    <td>
+                      <span role="img" aria-label={t[kind]}>
+                        {SIGNS[kind]}
+                      </span>
+                    </td>
+                    {order.map((at) => (
+                      <td key={at}>
+                        {old && fresh && differs(old[at], fresh[at]) ? (
+                          <>
+                            <del>
+                              <Cell value={old[at]} />
+                            </del>{" "}
+                            →{" "}
+                            <ins>
+                              <Cell value={fresh[at]} />
+                            </ins>
+                          </>
+                        ) : (
+                          <Cell value={(fresh ?? old)?.[at]} />
+                        )}
+                      </td>
+                    ))}
+                  </tr>
+                );
+              })}
+            </tbody>
+          </table>
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+"""A real database under test, and a second way into it that does not pass through Signoff."""
+
+import sqlite3
+import uuid
+from contextlib import closing
+from pathlib import Path
+
+from signoff.apps.database.engines import Limits, open_database
+
+SHOP = """
+CREATE TABLE makers (id {id}, name TEXT UNIQUE);
+CREATE TABLE items (
+    id {id}, maker_id INTEGER REFERENCES makers ON DELETE CASCADE, name TEXT UNIQUE, price INTEGER,
+    seen TIMESTAMP DEFAULT CURRENT_TIMESTAMP
+);
+CREATE TABLE history (id {id}, item_id INTEGER, at TIMESTAMP DEFAULT CURRENT_TIMESTAMP, token TEXT);
+INSERT INTO makers (name) VALUES ('north'), ('south');
+INSERT INTO items (maker_id, name, price) VALUES (1, 'fuse', 5), (1, 'relay', 50), (2, 'cable', 20);
+"""
+HISTORY_TRIGGER = {
+    "sqlite": """CREATE TRIGGER keep_history AFTER UPDATE ON items
+        BEGIN INSERT INTO history (item_id, token) VALUES (NEW.id, random()); END""",
+    "postgres": """CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS
+        $$ BEGIN INSERT INTO history (item_id, token) VALUES (NEW.id, random()); RETURN NEW; END $$;
+        CREATE TRIGGER keep_history AFTER UPDATE ON items FOR EACH ROW EXECUTE FUNCTION note()""",
+}
+
+
+class Target:
+    def __init__(self, location, **limits):
+        self.location = str(location)
+        self.database = open_database(self.location, Path(), Limits(**limits))
+        self.dialect = self.database.dialect
+
+    @classmethod
+    def on_sqlite(cls, path):
+        path.touch()
+        return cls(path)
+
+    def limited(self, **limits):
+        return Target(self.location, **limits).database
+
+    def with_shop(self):
+        self.run(SHOP.format(id="INTEGER PRIMARY KEY" if self.dialect == "sqlite" else "SERIAL PRIMARY KEY"))
+        return self
+
+    def connect(self):
+        if self.dialect == "sqlite":
+            return sqlite3.connect(self.location, isolation_level=None, timeout=0.2)
+        import psycopg
+
+        return psycopg.connect(self.location, autocommit=True, options="-c lock_timeout=2000")
+
+    def run(self, script):
+        with closing(self.connect()) as connection:
+            (connection.executescript if self.dialect == "sqlite" else connection.execute)(script)
+
+    def query(self, sql):
+        with closing(self.connect()) as connection:
+            return connection.execute(sql).fetchall()
+
+    def dump(self):
+        return {
+            name: self.query(f"SELECT * FROM {name} ORDER BY 1") for name in self.database.schema().tables
+        }
+
+    def sign(self, sql, preview=None):
+        preview = preview or self.database.preview(sql)
+        return self.database.apply(sql, preview.seal, uuid.uuid4().hex, lambda memo: None)

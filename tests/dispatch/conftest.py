@@ -1,8 +1,0 @@
-import pytest
-
-from tests.dispatch.teams import new_team
-
-
-@pytest.fixture
-def team(server):
-    return new_team(server)
