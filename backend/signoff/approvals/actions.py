@@ -81,6 +81,8 @@ class Action(Generic[Args]):
     perform: Callable[[Args, Effect], dict[str, Any]]
     recover: Callable[[Args, Effect], dict[str, Any] | None] | None = None
     version: int = 1
+    fenced: bool = False
+    """`perform` calls `effect.remember` before its point of no return: a replaced attempt stops there."""
 
     def __post_init__(self) -> None:
         # A signed request names its action, so one name must never mean two things.

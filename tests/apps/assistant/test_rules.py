@@ -2,9 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signoff.apps.assistant.team import TEAM
+from signoff.apps.assistant.team import built_in_specialists
 from signoff.apps.assistant.weather.wording import may_be_about_weather, places_in
 from signoff.supervisor import rules
+
+TEAM = list(built_in_specialists().values())
 
 PLAIN = {
     "should i wear a coat today": "weather",

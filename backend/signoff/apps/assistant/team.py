@@ -32,7 +32,7 @@ EXAMPLES: list[Example] = [
 ]
 
 
-def _our_specialists() -> dict[str, Specialist]:
+def built_in_specialists() -> dict[str, Specialist]:
     found = [EMAIL, CODER, MATH, WEATHER, CHAT]
     for app in filter(is_enabled, ("database", "grid", "documents")):
         found += load(f"signoff.apps.assistant.specialists.{app}:SPECIALISTS")
@@ -41,7 +41,7 @@ def _our_specialists() -> dict[str, Specialist]:
 
 def assistant_with(*specialists: Specialist) -> Graph:
     """The assistant, with these before its own specialists. One of the same name replaces ours."""
-    ours = _our_specialists()
+    ours = built_in_specialists()
     added = {each.name: each for each in specialists if each.name not in ours}
     team = added | ours | {each.name: each for each in specialists}
     examples = [(text, steps) for text, steps in EXAMPLES if all(name in team for name, _, _ in steps)]

@@ -24,9 +24,9 @@ def run(folder, monkeypatch):
     monkeypatch.chdir(folder)
     monkeypatch.setenv("SIGNOFF_HOME", str(folder))
     monkeypatch.setenv("SIGNOFF_GRID", "station.json")
-    settings.get_settings.cache_clear()
+    settings.reload_settings(env_file=None)
     yield lambda *args, **options: CliRunner().invoke(main, ["grid", *args], **options)
-    settings.get_settings.cache_clear()
+    settings.reload_settings(env_file=None)
 
 
 def test_flow_prints_only_json_and_a_cached_file_needs_no_pandapower(run, folder):
