@@ -11,7 +11,7 @@ from signoff.apps.documents.library import library as library_module
 from signoff.apps.documents.library.library import Library, library_for
 from signoff.cli import main
 from signoff.errors import Problem, Refused
-from signoff.settings import get_settings
+from signoff.settings import reload_settings
 from tests.apps.documents.library.fixtures import SCAN, pdf
 
 
@@ -168,8 +168,8 @@ def test_a_teams_own_files_cannot_be_removed(library, path):
 def test_the_command_indexes_and_searches(library, tmp_path, monkeypatch, request):
     monkeypatch.setenv("SIGNOFF_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SIGNOFF_DOCUMENTS", str(library.root))
-    get_settings.cache_clear()
-    request.addfinalizer(get_settings.cache_clear)
+    reload_settings(env_file=None)
+    request.addfinalizer(lambda: reload_settings(env_file=None))
     (library.root / "scan.pdf").write_bytes(pdf(SCAN))
     printed = CliRunner().invoke(main, ["documents", "index"]).stdout
     assert "2 documents" in printed and "Not read: scan.pdf" in printed
