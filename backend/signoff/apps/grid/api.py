@@ -2,11 +2,12 @@
 
 from signoff.apps.grid.network.geo import bounding_box, geojson
 from signoff.apps.grid.network.layers import Layer, layer_files
-from signoff.apps.grid.network.lookup import Match, find_device, find_devices
+from signoff.apps.grid.network.lookup import Match, exact_device, find_device, find_devices
 from signoff.apps.grid.network.maintenance import History, Record, maintenance_history
 from signoff.apps.grid.network.model import (
     Check,
     Device,
+    Fault,
     GridProblem,
     Limits,
     Note,
@@ -21,7 +22,7 @@ from signoff.apps.grid.network.model import (
 )
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.network.readers import load_network
-from signoff.apps.grid.network.state import apply_step, fingerprint
+from signoff.apps.grid.network.state import apply_step, fingerprint, with_fault, with_position
 from signoff.apps.grid.network.topology import (
     Facts,
     OverheadLine,
@@ -32,10 +33,14 @@ from signoff.apps.grid.network.topology import (
     supply,
 )
 from signoff.apps.grid.network.viewport import DETAIL_ZOOM, Viewport
-from signoff.apps.grid.orders.checker import check, check_steps
+from signoff.apps.grid.orders.checker import check, check_steps, seal
+from signoff.apps.grid.orders.events import apply_event
+from signoff.apps.grid.orders.faults import fault_effect
 from signoff.apps.grid.orders.parser import parse_order
 from signoff.apps.grid.orders.planner import plan
-from signoff.apps.grid.orders.recheck import recheck
+from signoff.apps.grid.orders.recheck import before_reported_steps, recheck
+from signoff.apps.grid.orders.work import with_holders
+from signoff.apps.grid.orders.zones import live_faults
 from signoff.apps.grid.solver.flow import Flow, Summary, WhatIf, power_flow, what_if
 from signoff.apps.grid.solver.outages import Contingency, contingencies
 
@@ -45,6 +50,7 @@ __all__ = [
     "Contingency",
     "Device",
     "Facts",
+    "Fault",
     "Flow",
     "GridProblem",
     "History",
@@ -66,17 +72,22 @@ __all__ = [
     "Verdict",
     "Viewport",
     "WhatIf",
+    "apply_event",
     "apply_step",
+    "before_reported_steps",
     "bounding_box",
     "check",
     "check_steps",
     "contingencies",
     "describe",
+    "exact_device",
+    "fault_effect",
     "find_device",
     "find_devices",
     "fingerprint",
     "geojson",
     "layer_files",
+    "live_faults",
     "load_at_stake",
     "load_network",
     "maintenance_history",
@@ -86,6 +97,10 @@ __all__ = [
     "plan",
     "power_flow",
     "recheck",
+    "seal",
     "supply",
     "what_if",
+    "with_fault",
+    "with_holders",
+    "with_position",
 ]

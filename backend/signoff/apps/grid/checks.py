@@ -1,13 +1,15 @@
 """What `signoff doctor` tries. A check says what it found, or raises."""
 
 from signoff.apps import grid
+from signoff.apps.grid.limits import team_limits
 from signoff.apps.grid.weather.alerts import load_alerts
 from signoff.errors import Problem
 from signoff.sources import Sources
 
 
 def check_network(sources: Sources) -> str:
-    buses = grid.power_flow(grid.load_network(sources.grid, cache=sources.folder)).buses
+    network = grid.load_network(sources.grid, cache=sources.folder).with_defaults(team_limits(sources))
+    buses = grid.power_flow(network).buses
     return f"{sources.grid or 'the sample'}: {len(buses):,} buses, and its power flow converges"
 
 

@@ -5,6 +5,7 @@ import re
 from signoff.apps.assistant.weather.wording import may_be_about_weather
 from signoff.apps.grid.dispatch.graph import graph as dispatch
 from signoff.apps.grid.dispatch.routing.commands import read_command, reports_progress
+from signoff.apps.grid.dispatch.routing.reports import read_question, read_report
 from signoff.apps.grid.dispatch.routing.rules import plainly_for_dispatch, route_by_rules
 from signoff.apps.grid.map.graph import graph as map_graph
 from signoff.supervisor import Specialist
@@ -24,7 +25,7 @@ def _asks_for_a_rule(words: str) -> bool:
 
 
 def _is_about_the_grid(words: str) -> bool:
-    if read_command(words).verb == "confirm":
+    if read_command(words).verb in ("confirm", "fail") or read_report(words) or read_question(words):
         return True
     return plainly_for_dispatch(words[:GRID_CHARS]) and not _asks_for_a_rule(words)
 

@@ -25,13 +25,15 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 
 
 def limit_options(function: Function) -> Function:
-    for name, field, default in (
-        ("--max-voltage", "max_vm_pu", 1.05),
-        ("--min-voltage", "min_vm_pu", 0.95),
-        ("--max-loading", "max_loading_percent", 100.0),
+    for name, field in (
+        ("--max-voltage", "max_vm_pu"),
+        ("--min-voltage", "min_vm_pu"),
+        ("--max-loading", "max_loading_percent"),
     ):
         positive = click.FloatRange(0, 1000, min_open=True)
-        function = click.option(name, field, type=positive, default=default, show_default=True)(function)
+        function = click.option(name, field, type=positive, help="In place of the file's own limits.")(
+            function
+        )
     return click.option("--shed", is_flag=True, help="Allow dropping load that a tie could reach.")(function)
 
 
@@ -64,7 +66,12 @@ def flow(file: Path | None, as_json: bool) -> None:
         f"Load {summary.load_mw:.3f} MW, not supplied {summary.lost_load_mw:.3f} MW,"
         f" losses {summary.losses_mw:.3f} MW. Violations: {summary.violation_count}."
     )
-    return _print_lines(violation.text for violation in summary.violations)
+    return _print_lines(
+        [
+            *(each.text for each in summary.violations),
+            *(f"Not checked. {each.text}." for each in summary.unrated),
+        ]
+    )
 
 
 @command.command()
@@ -104,7 +111,9 @@ def contingencies(file: Path | None, as_json: bool) -> None:
 
 @command.command()
 @click.argument("words", nargs=-1, metavar="[FILE] [DEVICE]")
-@click.option("--goal", type=click.Choice(["isolate", "fault", "relieve", "restore"]), default="isolate")
+@click.option(
+    "--goal", type=click.Choice(["isolate", "fault", "relieve", "restore", "resupply"]), default="isolate"
+)
 @click.option("--after", type=click.File(encoding="utf-8-sig"), help="An order to take as done first.")
 @click.option(
     "--below", type=click.FloatRange(0, min_open=True), help="The loading to relieve to, in percent."
@@ -127,9 +136,13 @@ def plan(
     file, text = _split(words)
     network = _network(file)
     state = grid.State()
-    for step in _steps(network, _read(after)) if after else ():
-        state = grid.apply_step(network, state, step)
     target = _device(network, text) if text else None
+    if after:
+        done = grid.with_holders(network, state, _order(network, _read(after)))
+        for step in done.steps:
+            state = grid.apply_step(network, state, step)
+        if goal == "restore" and not target and (work := next(iter(state.under_work()), None)):
+            target = network.device(work)
     _print_plan(grid.plan(network, state, goal, target, shed, below, grid.Limits(**limits)), as_json)
 
 
@@ -149,11 +162,10 @@ def check(
     if bool(text) == bool(order):
         raise click.UsageError("Give the steps either as an argument or with --order.")
     network = _network(file)
-    steps = _steps(network, _read(order) if order else text)
-    device = _device(network, target) if target else None
-    _print_plan(
-        grid.check_steps(network, grid.State(), steps, device, shed, grid.Limits(**limits)), as_json, steps
-    )
+    draft = _order(network, _read(order) if order else text)
+    changes = {"shed": shed, "limits": grid.Limits(**limits)}
+    draft = draft.model_copy(update=changes | ({"target": _device(network, target)} if target else {}))
+    _print_plan(grid.seal(network, grid.State(), draft), as_json, draft.steps)
 
 
 def _split(words: tuple[str, ...]) -> tuple[Path | None, str]:
@@ -166,10 +178,13 @@ def _split(words: tuple[str, ...]) -> tuple[Path | None, str]:
 
 
 def _network(file: Path | None) -> "grid.Network":
+    from signoff.apps.grid.limits import team_limits
     from signoff.sources import owner_sources
 
     sources = owner_sources()
-    network = grid.load_network(file or sources.grid, cache=sources.folder)
+    network = grid.load_network(file or sources.grid, cache=sources.folder).with_defaults(
+        team_limits(sources)
+    )
     for remark in network.notes:
         click.echo(remark.text, err=True)
     return network
@@ -190,21 +205,23 @@ def _read(file: TextIO) -> str:
         raise Problem(f"{file.name} is not UTF-8 text.") from error
 
 
-def _steps(network: "grid.Network", text: str) -> "list[grid.Step]":
+def _order(network: "grid.Network", text: str) -> "grid.Order":
     """Steps as a person types them, or the JSON that `plan --json` prints."""
     if not text.lstrip().startswith("{"):
-        return grid.parse_order(network, text)
+        return grid.Order(goal="typed", steps=grid.parse_order(network, text))
     try:
-        return [
+        given = json.loads(text)
+        steps = [
             grid.make_step(
                 step["action"],
                 network.device(
                     f"switch:{step['switch']}" if step.get("switch") is not None else step["device"]["key"]
                 ),
-                step.get("holder", ""),
             )
-            for step in json.loads(text)["steps"]
+            for step in given["steps"]
         ]
+        target = network.device(given["target"]) if given.get("target") else None
+        return grid.Order(goal=given.get("goal", "typed"), target=target, steps=steps)
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise Problem('A JSON order is {"steps": [{"action": "open", "switch": 7}, ...]}.') from error
 
@@ -219,6 +236,8 @@ def _print_plan(result: "grid.Plan", as_json: bool, steps: "list[grid.Step] | No
         shown["steps"] = [
             step.model_dump(mode="json") | report for step, report in zip(steps, reports, strict=False)
         ]
+        if order := result.order:
+            shown |= {"goal": order.goal, "target": order.target and order.target.key}
         _print_json(shown | {"reasons": [reason.model_dump() for reason in result.reasons]})
     else:
         _print_table(
@@ -240,7 +259,9 @@ def _print_plan(result: "grid.Plan", as_json: bool, steps: "list[grid.Step] | No
         _print_lines(where + reason.text for reason in result.reasons)
         _print_lines(_OPTION_FOR[reason.code] for reason in result.reasons if reason.code in _OPTION_FOR)
         if verdict.ok:
-            click.echo(f"Every check passes. Lost load: {verdict.lost_load_mw:.3f} MW.")
+            unrated = any(item.code == "unrated_branches" for item in verdict.not_checked)
+            passes = "The checks that could be made pass" if unrated else "Every check passes"
+            click.echo(f"{passes}. Lost load: {verdict.lost_load_mw:.3f} MW.")
             _print_lines(warning.text for warning in verdict.warnings)
             click.echo(f"Not checked: {'; '.join(item.text for item in verdict.not_checked)}.")
     if not result.order and not {reason.code for reason in result.reasons} & {

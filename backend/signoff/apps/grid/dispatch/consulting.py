@@ -11,6 +11,7 @@ from signoff.apps.grid.dispatch.routing.tasks import SPECIALIST_OF
 from signoff.apps.grid.dispatch.specialists import SKILLS
 from signoff.apps.grid.dispatch.specialists.query import Query
 from signoff.apps.grid.dispatch.state import Assignment, Finding, Job, language_in
+from signoff.errors import Unavailable
 from signoff.workflow import Update
 
 
@@ -49,6 +50,8 @@ async def _do(job: Job, question: str) -> tuple[Finding, list[str]]:
     )
     result = await skill.tool(query)
     finding = Finding(task=job["task"], devices=job["devices"], text="", data=None, failure="")
+    if isinstance(result.problem, Unavailable):
+        raise result.problem
     if result.problem and not result.ok:
         return {**finding, "failure": told(result.problem, language)}, []
     try:

@@ -1,7 +1,7 @@
 """Dispatch: a router, four specialists side by side, a reviewer, and a signature for every order."""
 
 from signoff.apps.grid.dispatch.consulting import consult
-from signoff.apps.grid.dispatch.recording import keep_records, sign
+from signoff.apps.grid.dispatch.recording import ask_to_record, keep_records, sign
 from signoff.apps.grid.dispatch.reviewing import review
 from signoff.apps.grid.dispatch.routing.tasks import TASKS
 from signoff.apps.grid.dispatch.state import Assignment, State
@@ -9,13 +9,12 @@ from signoff.apps.grid.dispatch.understanding import ask_device, ask_route, rout
 from signoff.workflow import BEGIN, FINISH, workflow
 
 builder = workflow(State)
-for step in (route, ask_route, ask_device, review, sign, keep_records):
+for step in (route, ask_route, ask_device, review, sign, keep_records, ask_to_record):
     builder.add_node(step)
 for specialist in TASKS:
     builder.add_node(specialist, consult, input_schema=Assignment)
     builder.add_edge(specialist, "review")
 builder.add_edge(BEGIN, "route")
 builder.add_edge("sign", FINISH)
-builder.add_edge("keep_records", FINISH)
 
 graph = builder.compile(name="dispatch")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from signoff.apps import grid
 from signoff.apps.grid.dispatch.routing.clauses import Names, clauses_of
 from signoff.apps.grid.dispatch.routing.lexicon import lexicon
-from signoff.apps.grid.dispatch.routing.tasks import SPECIALIST_OF, Task
+from signoff.apps.grid.dispatch.routing.tasks import EVENTS, SPECIALIST_OF, Task
 from signoff.apps.grid.dispatch.specialists.outages import load_scale
 from signoff.apps.grid.dispatch.state import Doubt, Job
 from signoff.apps.grid.network.model import Device, Kind
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from signoff.apps.grid.network.network import Network
 
 MOST_DEVICES = 20
-NEED_A_DEVICE = ("isolate", "fault", "tag", "untag")
+NEED_A_DEVICE = ("isolate", "fault", "tag", "untag", "condition", *EVENTS)
 TYPED = ("check", "operate")
 _ONE_OF_A_KIND = re.compile(
     r"\b(?:the|this|that) (?:main |hv/mv )?(transformer|trafo|line|cable|switch|breaker|bus|busbar)\b"
@@ -108,7 +108,7 @@ def _resolve(network: "Network", job: Job, question: str, memory: Memory, after_
             doubts = [doubt_about("", [])]
     if task == "relieve" and re.search(r"\bfrom\b.*\b(on)?to\b|[倒转切挪]到", text):
         devices = devices[:1]
-    if len(devices) > 1 and SPECIALIST_OF.get(task) == "advice":
+    if len(devices) > 1 and SPECIALIST_OF.get(task) == "advice" and task not in EVENTS:
         # One order is about one device.
         return [doubt_about(", ".join(each.name for each in devices), devices)]
     job["devices"] = [device.key for device in devices]

@@ -1,28 +1,31 @@
-"""The steps that change the record: signing an order, confirming its steps, cancelling it, and tags."""
+"""The steps that change the record: signing and carrying out orders, field events, and tags."""
 
-from signoff.approvals import sign_off
-from signoff.apps.grid.dispatch.orders import book
+from typing import Literal
+
+from langgraph.types import Command
+
+from signoff.approvals import Choice, Option, Unanswered, ask, sign_off
+from signoff.apps.grid.dispatch.consulting import assignments
+from signoff.apps.grid.dispatch.order_messages import keep_order, with_order
 from signoff.apps.grid.dispatch.orders.action import ISSUE_ORDER
-from signoff.apps.grid.dispatch.orders.printing import write_next_step, write_order
-from signoff.apps.grid.dispatch.orders.sheet import STATUSES, IssuedOrder, told
-from signoff.apps.grid.dispatch.orders.tags import set_tags
+from signoff.apps.grid.dispatch.orders.events import FieldEvent, record_event
+from signoff.apps.grid.dispatch.orders.positions import load_positions
+from signoff.apps.grid.dispatch.orders.printing import write_order, write_read_back
+from signoff.apps.grid.dispatch.orders.sheet import told
+from signoff.apps.grid.dispatch.orders.store import get_order
+from signoff.apps.grid.dispatch.orders.tags import orders_needing, set_tags
 from signoff.apps.grid.dispatch.page import Markdown
-from signoff.apps.grid.dispatch.routing.commands import Command, read_command, reports_progress
-from signoff.apps.grid.dispatch.state import State, language_of
+from signoff.apps.grid.dispatch.routing.commands import read_command
+from signoff.apps.grid.dispatch.routing.tasks import EVENTS
+from signoff.apps.grid.dispatch.state import Doubtful, Job, State, language_of
 from signoff.blocking import in_thread
 from signoff.errors import Problem, Unavailable
 from signoff.ledger import read
-from signoff.ledger.people import User
 from signoff.tools import reported
-from signoff.workflow import Turn, Update, current_turn, question_text, reply
+from signoff.workflow import FINISH, Turn, Update, current_turn, question_text, reply
+from signoff.workflow.builder import failure
 
-ORDERS_LISTED = 20
-ORDER_COLUMNS = {
-    "label": ("Order", "票号"),
-    "title": ("Task", "操作任务"),
-    "status": ("Status", "状态"),
-    "progress": ("Steps done", "已执行"),
-}
+Next = Literal["ask_to_record", "keep_records", "equipment", "weather", "topology", "advice", "finish"]
 
 
 async def sign(state: State) -> Update:
@@ -30,9 +33,9 @@ async def sign(state: State) -> Update:
     page = Markdown(language_of(state))
     page.add(state["proposal"]["rest"])
     if outcome.status == "done":
-        order = await read(book.get_order, (await current_turn()).team, outcome.result["number"])
+        order = await read(get_order, (await current_turn()).team, outcome.result["number"])
         write_order(page, order)
-        return _with_order(state, page, order)
+        return with_order(state, page, order)
     if outcome.status == "rejected" and outcome.decided_by:
         page.say(
             "{by} rejected the order, so it was not issued.",
@@ -46,33 +49,106 @@ async def sign(state: State) -> Update:
     return reply(str(page), outcome.status, **state["result"])
 
 
-def _with_order(state: State, page: Markdown, order: IssuedOrder) -> Update:
-    write_next_step(page, order)
-    focus = {"focus": [order.target.key]} if order.target else {}
-    result = state["result"] | {"order": order.brief()}
-    return reply(str(page), "done", **result) | {"last_order": order.number} | focus
-
-
-async def keep_records(state: State) -> Update:
-    turn, page, job = await current_turn(), Markdown(language_of(state)), state["jobs"][0]
+async def keep_records(state: State) -> Command[Next]:
+    turn, page = await current_turn(), Markdown(language_of(state))
+    job = next((job for job in state["jobs"] if job["task"] == "fault"), state["jobs"][0])
     command = read_command(question_text(state))
-    changes = job["task"] != "orders" or command.verb != "show"
-    if changes and turn.origin != turn.trace_id:
+    if (job["task"] != "orders" or command.verb != "show") and turn.origin != turn.trace_id:
         page.say(
             "A replay changes no record. Send the message again if you mean it.",
             "重放不会更改记录。如确需执行，请重新发送。",
         )
-        return reply(str(page), "refused", **state["result"])
+        return _end(reply(str(page), "refused", **state["result"]))
     try:
-        user = await turn.acting_user()
         if job["task"] == "orders":
-            return await _keep_order(state, page, turn, user, command)
-        with reported(job["task"], {"devices": job["devices"]}):
-            names = await in_thread(set_tags, turn, user, job["devices"], job["task"] == "tag")
+            return _end(await keep_order(state, page, turn, command))
+        if not state.get("confirmed") and (doubt := await in_thread(_doubt, page, turn, job)):
+            return Command(update={"doubtful": doubt}, goto="ask_to_record")
+        if job["task"] in ("tag", "untag"):
+            return _end(await _tag(state, page, turn, job))
+        return await _record(state, page, turn, job)
     except Unavailable:
         raise
     except Problem as problem:
-        return reply(page.show(told(problem, page.language)), "refused", code=problem.code, **state["result"])
+        page.add(page.show(told(problem, page.language)))
+        return _end(reply(str(page), "refused", code=problem.code, **state["result"]))
+
+
+def _end(update: Update) -> Command[Next]:
+    return Command(update=update, goto=FINISH)
+
+
+def _doubt(page: Markdown, turn: Turn, job: Job) -> Doubtful | None:
+    """A tag that stops an order needs agreeing to, and so does a fault that was not plainly reported."""
+    now = load_positions(turn.sources)
+    names = ", ".join(now.network.device(key).name for key in job["devices"])
+    if job["task"] == "tag" and (labels := ", ".join(orders_needing(turn.team, job["devices"]))):
+        return Doubtful(
+            question=page.pick(
+                f"Order {labels} still has to operate {names}, and a tag will suspend it. "
+                "Tag it all the same?",
+                f"操作票 {labels} 还需操作 {names}，挂牌将使其暂停。仍要挂牌吗？",
+            ),
+            yes=page.pick("Tag it, and suspend the order", "挂牌，并暂停操作票"),
+            no=page.pick("Do not tag it", "不挂牌"),
+        )
+    if job["task"] == "fault" and not all(map(now.state.fault_at, job["devices"])):
+        return Doubtful(
+            question=page.pick(
+                f"Is there a fault at {names} now? It would stay on the record until it is repaired.",
+                f"{names} 处现在确有故障吗？记录后将一直保留，直到记录修复。",
+            ),
+            yes=page.pick("Yes: record it, and draft the order", "是：记录故障并拟票"),
+            no=page.pick("No: only show what a fault would do", "否：仅分析故障的影响"),
+        )
+    return None
+
+
+async def ask_to_record(state: State) -> Command[Next]:
+    doubt, jobs = state["doubtful"], state["jobs"]
+    options = [Option(value="yes", label=doubt["yes"]), Option(value="no", label=doubt["no"])]
+    try:
+        answer = await ask(Choice(question=doubt["question"], options=options))
+    except Unanswered as unanswered:
+        ended = failure(unanswered)
+        return _end(ended | {"result": state["result"] | ended["result"]})
+    if answer == "yes":
+        return Command(update={"confirmed": True}, goto="keep_records")
+    if jobs[0]["task"] == "tag":
+        text = Markdown(language_of(state)).pick("Nothing was tagged.", "未挂牌。")
+        return _end(reply(text, "refused", **state["result"]))
+    return _consult(
+        state, [{**job, "task": "what_if"} if job["task"] == "fault" else job for job in jobs], {}
+    )
+
+
+def _consult(state: State, jobs: list[Job], update: Update) -> Command[Next]:
+    ready = [job for job in jobs if not job["waits"]]
+    return Command(update=update | {"jobs": jobs}, goto=assignments(ready, question_text(state)))
+
+
+async def _record(state: State, page: Markdown, turn: Turn, job: Job) -> Command[Next]:
+    """Record the event and read it back. A fault then gets its order."""
+    user, fields = await turn.acting_user(), EVENTS.get(job["task"], {"type": "fault"})
+    events = []
+    for key in job["devices"]:
+        event = FieldEvent.model_validate(fields | {"device": key})
+        with reported("record_event", event.model_dump(exclude_defaults=True)):
+            read_back = await in_thread(record_event, turn.sources, user, event, turn.trace_id)
+        write_read_back(page, read_back)
+        events.append(read_back.model_dump())
+    result = state["result"] | {"events": events}
+    if fields["type"] != "fault":
+        return _end(reply(str(page), "done", highlight=job["devices"], **result) | {"focus": job["devices"]})
+    order: Job = {**job, "task": "fault", "devices": job["devices"][:1]}
+    jobs = [order if each is job else each for each in state["jobs"]]
+    return _consult(state, jobs, {"result": result, "read_back": str(page)})
+
+
+async def _tag(state: State, page: Markdown, turn: Turn, job: Job) -> Update:
+    user, keys = await turn.acting_user(), job["devices"]
+    with reported(job["task"], {"devices": keys}):
+        names, notices = await in_thread(set_tags, turn, user, keys, job["task"] == "tag")
     if job["task"] == "tag":
         page.say(
             "Tagged: {names}. No order will operate it until the tag is removed.",
@@ -81,67 +157,5 @@ async def keep_records(state: State) -> Update:
         )
     else:
         page.say("Tag removed: {names}.", "已摘牌：{names}。", names=names)
-    return reply(str(page), "done", highlight=job["devices"], **state["result"]) | {"focus": job["devices"]}
-
-
-async def _keep_order(state: State, page: Markdown, turn: Turn, user: User, command: Command) -> Update:
-    number, active = command.order, await read(book.active_numbers, turn.team)
-    if number is None and (command.verb != "show" or _is_about_one(question_text(state))):
-        number = state.get("last_order") or (active[0] if len(active) == 1 else None)
-    if number is None:
-        if command.verb != "show":
-            page.say("Nothing was recorded. Say which order you mean.", "未作记录。请说明票号。")
-        await _list_orders(page, turn.team)
-        return reply(str(page), "done" if command.verb == "show" else "refused", **state["result"])
-    if command.verb == "confirm" and command.step is not None:
-        with reported("confirm_step", {"order": number, "step": command.step}):
-            order = await in_thread(book.confirm, turn.sources, user, number, command.step)
-        page.say(
-            "Recorded step {done} of {total} of {label}: {step}. The order is {status}.",
-            "已记录 {label} 第 {done} 步（共 {total} 步）：{step}。操作票{status}。",
-            **order.brief()
-            | {"status": STATUSES[order.status], "step": order.steps[order.done - 1].model_dump()},
-        )
-    elif command.verb == "cancel":
-        with reported("cancel_order", {"order": number}):
-            order = await in_thread(book.cancel, user, number, command.reason)
-        page.say(
-            "{label} is cancelled. Steps that stay recorded as done: {done} of {total}.",
-            "{label} 已作废。共 {total} 步，已确认的 {done} 步保持记录。",
-            **order.brief(),
-        )
-    else:
-        order = await read(book.get_order, turn.team, number)
-        if order.active and reports_progress(question_text(state)) and not _asks_what_is_next(state):
-            page.say(
-                "Nothing was recorded: a step is confirmed by its number.", "未作记录：确认步骤时请说明序号。"
-            )
-        else:
-            write_order(page, order)
-    return _with_order(state, page, order)
-
-
-def _asks_what_is_next(state: State) -> bool:
-    return any(word in question_text(state).lower() for word in ("next", "呢"))
-
-
-def _is_about_one(question: str) -> bool:
-    return reports_progress(question) or any(
-        word in question.lower() for word in ("step", "print", "步", "打印")
-    )
-
-
-async def _list_orders(page: Markdown, team: str) -> None:
-    active, _ = await read(book.list_orders, team, ("issued", "in_progress"), 1000)
-    newest, total = await read(book.list_orders, team, (), ORDERS_LISTED)
-    page.say(
-        "Orders in progress: {active}. Issued in all: {total}.",
-        "执行中的操作票 {active} 张，累计签发 {total} 张。",
-        active=len(active),
-        total=total,
-    )
-    rows = [
-        order.model_dump() | {"status": STATUSES[order.status], "progress": f"{order.done}/{order.total}"}
-        for order in active + [order for order in newest if not order.active]
-    ]
-    page.table(ORDER_COLUMNS, rows)
+    page.bullets(notice.model_dump() for notice in notices)
+    return reply(str(page), "done", highlight=keys, **state["result"]) | {"focus": keys}

@@ -62,6 +62,7 @@ async def review(
 
     page = Markdown(language_of(state))
     sound, gaps, reviewed = await vet(page, findings)
+    page.add(state.get("read_back", ""))
     for finding in sound:
         page.add(finding["text"])
     if gaps:

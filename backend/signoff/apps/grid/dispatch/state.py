@@ -28,6 +28,14 @@ class Doubt(TypedDict):
     jobs: list[int]
 
 
+class Doubtful(TypedDict):
+    """A change to the record that the person must agree to, and the two answers."""
+
+    question: str
+    yes: str
+    no: str
+
+
 class Finding(TypedDict):
     task: str
     devices: list[str]
@@ -45,6 +53,9 @@ class State(TurnState):
     jobs: list[Job]
     doubts: list[Doubt]
     findings: Annotated[list[Finding], add_findings]
+    doubtful: Doubtful
+    confirmed: bool
+    read_back: str  # what this turn recorded, which opens its answer
     proposal: dict[str, Any]
     may_hand_back: bool  # see `Specialist.hands_back`
     handed_back: dict[str, Any]

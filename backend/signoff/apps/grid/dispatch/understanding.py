@@ -13,8 +13,9 @@ from signoff.apps.grid.dispatch.page import Markdown, Words
 from signoff.apps.grid.dispatch.routing.clauses import Names
 from signoff.apps.grid.dispatch.routing.commands import read_command, reports_progress
 from signoff.apps.grid.dispatch.routing.model import reroute
+from signoff.apps.grid.dispatch.routing.reports import read_question, read_report
 from signoff.apps.grid.dispatch.routing.rules import MAX_CHARACTERS, route_by_rules, routed_to
-from signoff.apps.grid.dispatch.routing.tasks import Routing, Specialist, Task
+from signoff.apps.grid.dispatch.routing.tasks import EVENTS, Routing, Specialist, Task
 from signoff.apps.grid.dispatch.state import Doubt, Job, State, language_of
 from signoff.blocking import in_thread
 from signoff.errors import Problem
@@ -62,6 +63,10 @@ def _read(state: State, sources: Sources) -> Routing:
         return Routing([Task(command.verb if "tag" in command.verb else "orders", question)], plain=True)
     if state.get("last_order") and reports_progress(question):
         return Routing([Task("orders", question)], plain=True)
+    if report := read_report(question, names):
+        return Routing([Task(f"report_{report}", question)], plain=True)
+    if task := read_question(question, names):
+        return Routing([Task(task, question)], plain=True)
     if repeated := repeated_tasks(question, _memory(state), names):
         return Routing(repeated, plain=True)
     return route_by_rules(question, names)
@@ -76,7 +81,14 @@ async def route(state: State) -> Command[Next]:
         return Command(update=to_sign, goto="sign")
     question = question_text(state)
     routing = await in_thread(_read, state, (await current_turn()).sources)
-    update: Update = {"findings": None, "doubts": [], "jobs": [], "proposal": {}}
+    update: Update = {
+        "findings": None,
+        "doubts": [],
+        "jobs": [],
+        "proposal": {},
+        "confirmed": False,
+        "read_back": "",
+    }
     by = "rules"
     if question and not routing.plain and has_model():
         try:
@@ -131,7 +143,7 @@ def _jobs(state: State, tasks: list[Task], sources: Sources) -> tuple[list[Job],
 def _next(state: State, jobs: list[Job], doubts: list[Doubt]) -> Next | list[Send]:
     if doubts:
         return "ask_device"
-    if jobs[0]["task"] in ("orders", "tag", "untag"):
+    if jobs[0]["task"] in ("orders", "tag", "untag", *EVENTS) or any(job["task"] == "fault" for job in jobs):
         return "keep_records"
     return assignments([job for job in jobs if not job["waits"]], question_text(state))
 

@@ -24,6 +24,7 @@ class Item(BaseModel):
     type: str = ""
     p_mw: float = 0
     q_mvar: float = 0
+    # `in_ka`, `min_vm_pu`, `max_vm_pu` and `max_loading_percent` are limits that orders keep.
     ratings: dict[str, float | str] = {}
     shape: list[Point] = []
     closed: bool = True

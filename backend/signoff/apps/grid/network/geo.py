@@ -1,6 +1,6 @@
 """The network as GeoJSON, with its loadings, dead sections and switch positions."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +10,7 @@ from signoff.apps.grid.network.data import Point
 from signoff.apps.grid.network.model import BRANCH_KINDS, NORMAL, Device, State
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.solver.flow import figure, loading_of
+from signoff.apps.grid.solver.limits import own_limits
 from signoff.apps.grid.solver.newton import Real, solver_for
 
 # A drawing is this many degrees wide, at 0° 0°, where a web map does not distort it.
@@ -21,11 +22,11 @@ _SWITCH_OFFSET = 0.2
 def geojson(network: Network, state: State = NORMAL) -> dict[str, Any]:
     closed, shapes = network.closed(state), network.derived(_shapes)
     solution = solver_for(network).solve(closed)
-    features = []
+    features, marks = [], _marks(network, state)
     for device, points in shapes.items():
         item, vertex = network.item(device), network.vertex(device)
         live = bool(solution.tree.live[vertex])
-        properties: dict[str, Any] = device.model_dump() | {"energised": live}
+        properties: dict[str, Any] = device.model_dump() | {"energised": live} | marks.get(device.key, {})
         if device.kind == "bus":
             properties |= {
                 "layer": "bus",
@@ -34,12 +35,7 @@ def geojson(network: Network, state: State = NORMAL) -> dict[str, Any]:
             }
             properties |= {"vn_kv": network.data.nodes[vertex].kv, "load_mw": figure(network.load_mw[vertex])}
         elif device.kind == "switch":
-            properties |= {
-                "layer": "switch",
-                "closed": bool(closed[network.switch_place[device.id]]),
-                "type": item.type,
-            }
-            properties |= {"normally_closed": item.closed, "tagged": state.is_tagged(device.key)}
+            properties |= {"layer": "switch", "type": item.type}
         elif device.kind in (*BRANCH_KINDS, "impedance"):
             properties |= {
                 "layer": "trafo" if "trafo" in device.kind else "line",
@@ -55,6 +51,9 @@ def geojson(network: Network, state: State = NORMAL) -> dict[str, Any]:
             )
         else:
             properties["layer"] = "source"
+        if (place := network.switch_place.get(device.key)) is not None:
+            properties |= {"closed": bool(closed[place]), "tagged": state.is_tagged(device.key)}
+            properties["normally_closed"] = bool(network.normally_closed[place])
         coordinates = [list(point) for point in points]
         geometry = (
             {"type": "LineString", "coordinates": coordinates}
@@ -69,6 +68,20 @@ def geojson(network: Network, state: State = NORMAL) -> dict[str, Any]:
         "converged": solution.converged,
         "features": features,
     }
+
+
+def _marks(network: Network, state: State) -> dict[str, dict[str, Any]]:
+    """The properties that few devices have, and that the others leave out."""
+    marks = defaultdict(dict, own_limits(network))
+    for name, keys in (
+        ("faulted", [fault.device for fault in state.faults]),
+        ("suspected", [key for fault in state.faults if not fault.located for key in fault.suspects]),
+        ("tripped", state.tripped),
+        ("defective", state.defective),
+    ):
+        for key in keys:
+            marks[key][name] = True
+    return marks
 
 
 def bounding_box(network: Network, devices: Iterable[Device] = ()) -> tuple[float, ...]:
@@ -89,7 +102,7 @@ def _shapes(network: Network) -> dict[Device, list[Point]]:
     shapes = dict(routes)
     for device in [*network.buses, *network.sources(range(len(network.buses)))]:
         shapes[device] = places[[network.vertex(device)]]
-    for switch in network.switches:
+    for switch in network.devices("switch"):
         item = network.item(switch)
         if item.element:
             route, bus = routes[network.device(item.element)], places[item.nodes[0]]

@@ -1,4 +1,4 @@
-"""Connectivity. Nodes and branches are both vertices, so that each switch is exactly one edge."""
+"""Connectivity. Nodes and branches are both vertices, so that a switch is an edge."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
@@ -41,7 +41,11 @@ class Graph:
 
     def __init__(self, size: int, root: int, edges: list[tuple[int, int, int]]) -> None:
         self.size, self.root = size, root
-        self.ends = {switch: (a, b) for a, b, switch in edges if switch != NO_SWITCH}
+        self.ends: dict[int, tuple[int, int]] = {}
+        for a, b, switch in edges:
+            if switch != NO_SWITCH:
+                # A branch that is its own switch has an edge from each of its buses, and joins those.
+                self.ends[switch] = (self.ends[switch][0], a) if switch in self.ends else (a, b)
         self.neighbours: list[list[tuple[int, int]]] = [[] for _ in range(size)]
         for a, b, switch in edges:
             self.neighbours[a].append((b, switch))
@@ -86,7 +90,7 @@ class Graph:
     def boundary(self, region: set[int]) -> list[int]:
         """The switches with exactly one end in the region."""
         edges = (edge for vertex in region for edge in self.neighbours[vertex])
-        return sorted(switch for other, switch in edges if switch != NO_SWITCH and other not in region)
+        return sorted({switch for other, switch in edges if switch != NO_SWITCH and other not in region})
 
     def switches_along(self, path: list[int], closed: Mask) -> list[int]:
         return [

@@ -11,7 +11,7 @@ Kind = Literal[
     "bus", "line", "trafo", "trafo3w", "impedance", "switch", "load", "sgen", "gen", "storage", "ext_grid"
 ]
 Operation = Literal["open", "close", "tag", "untag", "prove_dead", "earth", "remove_earth"]
-Goal = Literal["isolate", "restore", "fault", "relieve", "typed"]
+Goal = Literal["isolate", "restore", "resupply", "fault", "relieve", "typed"]
 
 BRANCH_KINDS: tuple[Kind, ...] = ("line", "trafo", "trafo3w")
 GENERATOR_KINDS: tuple[Kind, ...] = ("sgen", "gen", "storage")
@@ -71,13 +71,44 @@ class Tag(BaseModel, frozen=True):
     holder: str = ""
 
 
+class Fault(BaseModel, frozen=True):
+    """`device` has the fault, or is the switch that it lies behind. No suspect may be energised."""
+
+    device: str
+    suspects: list[str]
+
+    @property
+    def located(self) -> bool:
+        return self.suspects == [self.device]
+
+
+class Move(BaseModel, frozen=True):
+    """An order moved `device` for the work on `holder`, or for no work. A return puts it back."""
+
+    device: str
+    holder: str
+    was_closed: bool
+
+
 class State(BaseModel, frozen=True):
     """How the network differs from its file. Devices are named by key."""
 
     switches: dict[int, bool] = {}
+    # The positions of branches that are their own switch.
+    branches: dict[str, bool] = {}
     earths: list[str] = []
     proved_dead: list[str] = []
     tags: list[Tag] = []
+    faults: list[Fault] = []
+    # Switches that protection opened, and switches that failed to operate.
+    tripped: list[str] = []
+    defective: list[str] = []
+    # Oldest first.
+    moves: list[Move] = []
+
+    def off_normal(self) -> dict[str, bool]:
+        """The position of each switch that is not in its normal one."""
+        return {f"switch:{index}": closed for index, closed in self.switches.items()} | self.branches
 
     def under_work(self) -> list[str]:
         """Equipment that is earthed or holds a tag. Once dead, it must stay so."""
@@ -86,15 +117,27 @@ class State(BaseModel, frozen=True):
     def is_tagged(self, key: str) -> bool:
         return any(tag.device == key for tag in self.tags)
 
+    def fault_at(self, key: str) -> Fault | None:
+        return next((fault for fault in self.faults if fault.device == key), None)
+
+    def suspects(self) -> list[str]:
+        return sorted({key for fault in self.faults for key in fault.suspects})
+
+    def moved_for(self) -> dict[str, str]:
+        """For each switch that an order moved, the work that moved it last."""
+        return {move.device: move.holder for move in self.moves}
+
 
 NORMAL = State()
 
 
 class Limits(BaseModel, frozen=True):
-    max_loading_percent: float = Field(default=100, gt=0)
-    min_vm_pu: float = 0.95
-    max_vm_pu: float = 1.05
-    # Lets a violation that is there before the first step stand, as long as it gets no worse.
+    """A limit that is left out is the file's own for each device, or else the network's default."""
+
+    max_loading_percent: float | None = Field(default=None, gt=0)
+    min_vm_pu: float | None = None
+    max_vm_pu: float | None = None
+    # Lets planned work be drafted on a network that already breaks a limit.
     tolerate_existing: bool = False
 
 
@@ -105,6 +148,7 @@ class Step(BaseModel, frozen=True):
     action: Operation
     device: Device
     switch: int | None = None
+    # The work that the step belongs to.
     holder: str = ""
     text: str = ""
     text_zh: str = ""

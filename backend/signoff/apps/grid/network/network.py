@@ -1,10 +1,12 @@
 """A network, ready for questions. It never changes after loading, so threads share it freely."""
 
+import copy
 import hashlib
 import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -17,6 +19,7 @@ from signoff.apps.grid.network.model import (
     Device,
     GridProblem,
     Kind,
+    Limits,
     State,
     note,
 )
@@ -62,7 +65,13 @@ def _name_devices(items: list[Item]) -> list[Device]:
 
 
 class Network:
-    """Switches are numbered here by their place in `switches`; the file's index is `Device.id`."""
+    """Switches are numbered here by their place in `switches`; the file's index is `Device.id`.
+
+    `graph` holds what conducts. `wiring` also holds what the file calls out of service, since that is no
+    isolation: whatever closed switches join to a zone belongs to it.
+    """
+
+    defaults = Limits()
 
     def __init__(self, data: NetworkData, digest: str, *, sample: bool = False) -> None:
         self.data, self.digest, self.sample = data, digest, sample
@@ -74,16 +83,18 @@ class Network:
             raise Unreadable(f"{KIND_NAMES[kind]} {index} appears twice.")
         self._items = dict(zip(self._devices, data.items, strict=True))
         self.buses, self.switches = self.devices("bus"), self.devices("switch")
-        self.switch_place = {switch.id: place for place, switch in enumerate(self.switches)}
-        self.switch_types = [self.item(switch).type for switch in self.switches]
-        self.normally_closed = np.array([self.item(switch).closed for switch in self.switches], dtype=bool)
         self.branches_of: dict[str, list[int]] = defaultdict(list)
         for place, branch in enumerate(data.branches):
             self.branches_of[branch.owner].append(place)
-        # (branch, end, switch) for switches at branches; (node, node, switch) for those between buses.
-        self.end_switches: list[tuple[int, int, int]] = []
-        self.couplings: list[tuple[int, int, int]] = []
-        self.graph = self._connect()
+        self._connect()
+        self.switched_by_status = self._lacks_switches()
+        if self.switched_by_status:
+            self.switches += filter(self._can_conduct, self.devices(*BRANCH_KINDS))
+            self._connect()
+        self.switch_place = {switch.key: place for place, switch in enumerate(self.switches)}
+        items = [self.item(switch) for switch in self.switches]
+        self.switch_types = [item.type if item.kind == "switch" else "CB" for item in items]
+        self.normally_closed = np.array([item.closed and item.in_service for item in items], dtype=bool)
         self.equipment = self.devices("bus", *BRANCH_KINDS)
         self.equipment_at = {self.vertex(device): device for device in self.equipment}
         self.load_mw = np.zeros(self.graph.size)
@@ -95,35 +106,63 @@ class Network:
         self.identity = hashlib.sha256(repr(wiring).encode()).hexdigest()[:16]
         self.geographic = _on_the_globe(data.items)
 
-    def _connect(self) -> Graph:
+    def _connect(self) -> None:
         nodes, branches = self.data.nodes, self.data.branches
         root = len(nodes) + len(branches)
-        at_end: dict[tuple[int, int], list[int]] = defaultdict(list)
+        # (branch, end, switch) for switches at branches; (node, node, switch) for those between buses.
+        self.end_switches: list[tuple[int, int, int]] = []
+        between: list[tuple[int, int, int]] = []
+        own_switch = {switch.key for switch in self.switches if switch.kind != "switch"}
         for place, switch in enumerate(self.switches):
             item = self.item(switch)
             # A switch with an impedance is a branch of its own.
             owned = self.branches_of.get(item.element or switch.key, [])
-            ends = [(b, end) for b in owned for end in (0, 1) if branches[b].ends[end] == item.nodes[0]]
+            at = item.nodes if switch.key in own_switch else item.nodes[:1]
+            ends = [(b, end, place) for b in owned for end in (0, 1) if branches[b].ends[end] in at]
             if ends:
-                at_end[ends[0]].append(place)
-                self.end_switches.append((*ends[0], place))
+                self.end_switches += ends if switch.key in own_switch else ends[:1]
             elif item.element:
                 raise Unreadable(f"{switch.name} is not at an end of {item.element.replace(':', ' ')}.")
-            elif all(nodes[node].in_service for node in item.nodes):
-                self.couplings.append((item.nodes[0], item.nodes[1], place))
-        edges, size = list(self.couplings), root + 1
+            elif switch.key not in own_switch:
+                between.append((item.nodes[0], item.nodes[1], place))
+        at_end: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for place, end, in_series in self.end_switches:
+            at_end[place, end].append(in_series)
+        self.couplings = [edge for edge in between if nodes[edge[0]].in_service and nodes[edge[1]].in_service]
+        conducting, wired, size = list(self.couplings), between, root + 1
         for place, branch in enumerate(branches):
             for end, vertex in enumerate(branch.ends):
-                if branch.in_service and nodes[vertex].in_service:
-                    *outer, last = at_end.get((place, end), [NO_SWITCH])
-                    for in_series in outer:
-                        edges.append((vertex, size, in_series))
-                        vertex, size = size, size + 1
-                    edges.append((vertex, len(nodes) + place, last))
+                *outer, last = at_end.get((place, end), [NO_SWITCH])
+                chain = [vertex, *range(size, size + len(outer)), len(nodes) + place]
+                edges = list(zip(chain, chain[1:], [*outer, last], strict=False))
+                size += len(outer)
+                wired += edges
+                if (branch.in_service or branch.owner in own_switch) and nodes[vertex].in_service:
+                    conducting += edges
         sources = {unit.node for unit in self.data.regulators if unit.slack and nodes[unit.node].in_service}
         if not sources:
             raise Unreadable(NO_SOURCE)
-        return Graph(size, root, edges + [(root, node, NO_SWITCH) for node in sorted(sources)])
+        feeds = [(root, node, NO_SWITCH) for node in sorted(sources)]
+        self.graph = Graph(size, root, conducting + feeds)
+        self.wiring = self.graph if len(wired) == len(conducting) else Graph(size, root, wired + feeds)
+
+    def _lacks_switches(self) -> bool:
+        """A bus-branch model may keep a few couplers, so what counts is that most lines have no switch."""
+        lines = [self.vertex(line) for line in self.devices("line")]
+        solid = self.wiring.tree(np.zeros(len(self.switches), dtype=bool)).live
+        return not self.switches or 2 * int(solid[lines].sum()) > len(lines)
+
+    def _can_conduct(self, branch: Device) -> bool:
+        return all(any(self.data.branches[place].admittance) for place in self.branches_of[branch.key])
+
+    @lru_cache(maxsize=32)  # noqa: B019 (no more networks than this are kept alive)
+    def with_defaults(self, defaults: Limits) -> "Network":
+        """The same network, with these limits for each device that the file gives none."""
+        if defaults == self.defaults:
+            return self
+        twin = copy.copy(self)
+        twin.defaults = defaults
+        return twin
 
     def derived(self, build: Callable[["Network"], T]) -> T:
         """`build(self)`, kept. Two threads may both build it at first, which is harmless."""
@@ -145,6 +184,15 @@ class Network:
 
     def counts(self) -> dict[str, int]:
         return dict(Counter(device.kind for device in self._devices.values()))
+
+    def is_switch(self, device: Device) -> bool:
+        """Also true of a branch whose status is its switch."""
+        return device.key in self.switch_place
+
+    def in_service(self, device: Device, closed: Mask) -> bool:
+        if device.kind != "switch" and self.is_switch(device):
+            return bool(closed[self.switch_place[device.key]])
+        return self.item(device).in_service
 
     def item(self, which: Device | str) -> Item:
         return self._items[self.device(which).key]
@@ -194,13 +242,13 @@ class Network:
 
     def closed(self, state: State) -> Mask:
         """Every switch's position in this state."""
-        named = [*state.earths, *(tag.device for tag in state.tags), *(f"switch:{i}" for i in state.switches)]
-        for key in named:
-            if not self.has(key):
-                raise GridProblem(note("state_mismatch", device=key.replace(":", " ")))
+        moved = state.off_normal()
+        named = [*state.earths, *(tag.device for tag in state.tags), *state.suspects()]
+        for key in [*(key for key in named if not self.has(key)), *(moved.keys() - self.switch_place.keys())]:
+            raise GridProblem(note("state_mismatch", device=key.replace(":", " ")))
         closed = self.normally_closed.copy()
-        for index, position in state.switches.items():
-            closed[self.switch_place[index]] = position
+        for key, position in moved.items():
+            closed[self.switch_place[key]] = position
         return closed
 
 

@@ -1,45 +1,141 @@
-"""Recording steps in an operating state."""
+"""Recording steps and field events in an operating state."""
 
 import hashlib
 
-from signoff.apps.grid.network.model import State, Step, Tag
+from signoff.apps.grid.network.model import Device, Fault, GridProblem, Move, State, Step, Tag, note
 from signoff.apps.grid.network.network import Network
 
 
 def apply_step(network: Network, state: State, step: Step) -> State:
     """The state once the step is done. Whether it may be done is the checker's business."""
-    key = network.device(step.device).key
-    switches, earths, proved, tags = dict(state.switches), state.earths, state.proved_dead, state.tags
+    device = network.device(step.device)
+    key, earths, proved, tags = device.key, state.earths, state.proved_dead, state.tags
     match step.action:
         case "open" | "close":
-            switches[step.device.id] = closed = step.action == "close"
-            if closed == network.item(key).closed:
-                del switches[step.device.id]
+            moves = _with_move(network, state, step)
+            state = with_position(network, state, device, step.action == "close")
+            state, proved = state.model_copy(update={"moves": moves}), state.proved_dead
         case "tag":
             tags = list(dict.fromkeys([*tags, Tag(device=key, holder=step.holder)]))
         case "untag":
-            tags = [tag for tag in tags if tag.device != key or step.holder not in ("", tag.holder)]
+            own = Tag(device=key, holder=step.holder)
+            lifted = [tag for tag in tags if tag.device == key and (own not in tags or tag == own)]
+            tags = [tag for tag in tags if tag not in lifted]
         case "prove_dead":
             proved = sorted({*proved, key})
         case "earth":
             earths, proved = sorted({*earths, key}), sorted(set(proved) - {key})
         case "remove_earth":
             earths = sorted(set(earths) - {key})
-    if step.action == "close" and proved:
+    state = state.model_copy(update={"earths": earths, "proved_dead": proved, "tags": tags})
+    return _close_finished_work(network, state, step.holder) if step.holder else state
+
+
+def is_closed(network: Network, state: State, key: str) -> bool:
+    return state.off_normal().get(key, bool(network.normally_closed[network.switch_place[key]]))
+
+
+def with_position(network: Network, state: State, switch: Device, closed: bool) -> State:
+    """The switch in this position, moved by no order."""
+    if not network.is_switch(switch):
+        raise GridProblem(note("not_a_switch", device=switch))
+    moved = {key: position for key, position in state.off_normal().items() if key != switch.key}
+    if closed != network.normally_closed[network.switch_place[switch.key]]:
+        moved[switch.key] = closed
+    devices = sorted(map(network.device, moved), key=lambda device: device.id)
+    state = state.model_copy(
+        update={
+            "switches": {each.id: moved[each.key] for each in devices if each.kind == "switch"},
+            "branches": {each.key: moved[each.key] for each in devices if each.kind != "switch"},
+            "tripped": [key for key in state.tripped if key != switch.key or not closed],
+            "moves": [move for move in state.moves if move.device != switch.key],
+        }
+    )
+    if closed and state.proved_dead:
         # A proof lapses once its equipment has been live again.
-        live = network.graph.tree(network.closed(State(switches=switches))).live
-        proved = [other for other in proved if not live[network.vertex(other)]]
-    return State(switches=dict(sorted(switches.items())), earths=earths, proved_dead=proved, tags=tags)
+        live = network.wiring.tree(network.closed(state)).live
+        proved = [key for key in state.proved_dead if not live[network.vertex(key)]]
+        state = state.model_copy(update={"proved_dead": proved})
+    return state
+
+
+def _with_move(network: Network, state: State, step: Step) -> list[Move]:
+    """Whose switching stands after this step."""
+    key, closes = step.device.key, step.action == "close"
+    earlier = [move for move in state.moves if move.device == key]
+    to_normal = closes == network.normally_closed[network.switch_place[key]]
+    # Undoing what happened in the field leaves nothing to return, and a breaker that clears a fault of
+    # unknown place has only done what protection does.
+    if (to_normal and not earlier) or step.holder.startswith("switch:"):
+        return state.moves
+    if earlier and earlier[-1].holder == step.holder:
+        undone = earlier[-1].was_closed == closes
+        return [move for move in state.moves if move is not earlier[-1] or not undone]
+    if to_normal and not step.holder and not any(_is_open_work(state, move.holder) for move in earlier):
+        return [move for move in state.moves if move.device != key]
+    return [*state.moves, Move(device=key, holder=step.holder, was_closed=not closes)]
+
+
+def _is_open_work(state: State, holder: str) -> bool:
+    return holder in state.under_work() or state.fault_at(holder) is not None
+
+
+def _close_finished_work(network: Network, state: State, holder: str) -> State:
+    """Once a work has nothing left to return, later orders on its switches no longer return to it."""
+    own = [move for move in state.moves if move.holder == holder]
+    if not own or _is_open_work(state, holder):
+        return state
+    if any(is_closed(network, state, move.device) != move.was_closed for move in own):
+        return state
+    # Each of these switches is where the work found it, so the moves since then cancel out.
+    first = {move.device: state.moves.index(move) for move in reversed(own)}
+    moves = [move for at, move in enumerate(state.moves) if at < first.get(move.device, at + 1)]
+    return state.model_copy(update={"moves": moves})
+
+
+def with_fault(network: Network, state: State, device: Device) -> State:
+    """A fault on equipment, or behind a switch. A fault that is found takes the place of the search."""
+    if state.fault_at(device.key):
+        return state
+    if device.kind == "switch":
+        fault = Fault(device=device.key, suspects=_behind(network, state, device))
+        return state.model_copy(update={"faults": [*state.faults, fault]})
+    if device not in network.equipment:
+        raise GridProblem(note("needs_fault_place", device=device))
+    others = [fault for fault in state.faults if device.key not in fault.suspects]
+    return state.model_copy(update={"faults": [*others, Fault(device=device.key, suspects=[device.key])]})
+
+
+def _behind(network: Network, state: State, switch: Device) -> list[str]:
+    """The equipment on the side of the switch that faces away from the supply."""
+    wiring, place = network.wiring, network.switch_place[switch.key]
+    now, normal = network.closed(state), network.normally_closed.copy()
+    now[place] = normal[place] = False
+    for closed in (now, normal):
+        live = wiring.tree(closed).live
+        if len(unfed := [end for end in wiring.ends[place] if not live[end]]) == 1:
+            section = wiring.region(unfed, now.__getitem__)
+            if wiring.root not in section:
+                return _equipment_in(network, section)
+    if not (element := network.item(switch).element):
+        raise GridProblem(note("no_side_behind", device=switch))
+    # Fed from both sides: the fault is on the switch's own branch, or beyond it up to the next breakers.
+    types = network.switch_types
+    return _equipment_in(
+        network, wiring.region(network.vertices(element), lambda s: now[s] and types[s] != "CB")
+    )
+
+
+def _equipment_in(network: Network, vertices: set[int]) -> list[str]:
+    return sorted(network.equipment_at[vertex].key for vertex in vertices if vertex in network.equipment_at)
 
 
 def fingerprint(network: Network, state: State) -> str:
     """Changes when the network file or anything in the state does."""
-    tags = sorted((tag.device, tag.holder) for tag in state.tags)
     parts = (
         network.digest,
         network.closed(state).tobytes(),
-        sorted(state.earths),
-        sorted(state.proved_dead),
-        tags,
+        sorted((tag.device, tag.holder) for tag in state.tags),
+        *map(sorted, (state.earths, state.proved_dead, state.suspects(), state.tripped, state.defective)),
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

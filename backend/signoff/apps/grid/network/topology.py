@@ -40,6 +40,11 @@ class Facts(BaseModel):
     closed: bool | None
     normally_closed: bool | None
     earthed: bool
+    faulted: bool
+    # The switch behind which a fault lies that may be on this device.
+    suspected_behind: Device | None
+    tripped: bool
+    defective: bool
     tags: list[Tag]
     loading_percent: float | None
     vm_pu: float | None
@@ -62,13 +67,13 @@ def supply(network: Network, state: State, device: Device | str) -> Supply:
     path, feeder = [], None
     for place, passed in enumerate(route[1:]):
         for switch in graph.switches_along(route[place : place + 2], closed):
-            if network.switch_types[switch] == "CB":
+            if network.switch_types[switch] == "CB" and network.switches[switch].kind == "switch":
                 path.append(feeder := network.switches[switch])
         if (branch := network.owner(passed)) and branch.kind in BRANCH_KINDS:
             path.append(branch)
     without = closed.copy()
     if device.kind == "switch":
-        without[network.switch_place[device.id]] = False
+        without[network.switch_place[device.key]] = False
     carries = device.kind in (*BRANCH_KINDS, "impedance", "bus", "ext_grid")
     gone = outage_vertices(network, [device] if carries else [])
     cut = np.flatnonzero(tree.live & ~graph.tree(without, gone).live).tolist()
@@ -131,22 +136,27 @@ def describe(network: Network, state: State, device: Device | str) -> Facts:
         connected += [network.device(item.element)] if item.element else []
         connected += [switch for switch in network.switches if network.item(switch).element == device.key]
     points = route_of(network, device) if network.geographic else []
+    behind = [f.device for f in state.faults if not f.located and device.key in (f.device, *f.suspects)]
     return Facts(
         device=device,
-        in_service=item.in_service,
+        in_service=network.in_service(device, closed),
         ratings=item.ratings,
         connected=[other for other in connected if other.kind != "switch"],
         switches=[
             SwitchPosition(
-                device=other, type=network.item(other).type, closed=closed[network.switch_place[other.id]]
+                device=other, type=network.item(other).type, closed=closed[network.switch_place[other.key]]
             )
             for other in connected
             if other.kind == "switch"
         ],
         energised=solution.tree.live[vertex],
-        closed=closed[network.switch_place[device.id]] if is_switch else None,
+        closed=closed[network.switch_place[device.key]] if is_switch else None,
         normally_closed=item.closed if is_switch else None,
         earthed=device.key in state.earths,
+        faulted=any(fault.located and fault.device == device.key for fault in state.faults),
+        suspected_behind=network.device(behind[0]) if behind else None,
+        tripped=device.key in state.tripped,
+        defective=device.key in state.defective,
         tags=[tag for tag in state.tags if device.key in (tag.device, tag.holder)],
         loading_percent=loading_of(network, solution, device),
         vm_pu=figure(solution.vm_pu[vertex]) if vertex < len(network.buses) else None,

@@ -1,6 +1,8 @@
 """What each note says, in English and Chinese."""
 
-WORDING: dict[str, tuple[str, str]] = {
+from signoff.apps.grid.network.event_wording import EVENT_WORDING
+
+WORDING: dict[str, tuple[str, str]] = EVENT_WORDING | {
     # The network
     "not_converged": (
         "The power flow does not converge: the network cannot carry this load, or its data is wrong.",
@@ -43,6 +45,15 @@ WORDING: dict[str, tuple[str, str]] = {
         "{device} is at {value:.4f} pu, above the limit of {limit:g} pu.",
         "{device} 电压为 {value:.4f} pu，高于 {limit:g} pu 的上限。",
     ),
+    "not_a_switch": ("{device} is not a switch.", "{device} 不是开关。"),
+    "needs_fault_place": (
+        "A fault is on a line, a transformer or a bus, or behind a switch. {device} is none of these.",
+        "故障须位于线路、变压器、母线上，或某个开关之后，而 {device} 不属于其中任何一种。",
+    ),
+    "no_side_behind": (
+        "Neither side of {device} is fed through it alone. Name the equipment that has the fault.",
+        "{device} 两侧均非仅由它供电，无法判断故障在哪一侧。请指明故障设备。",
+    ),
     # Steps
     "step_open": ("Open {device}", "断开 {device}"),
     "step_close": ("Close {device}", "合上 {device}"),
@@ -65,6 +76,16 @@ WORDING: dict[str, tuple[str, str]] = {
         "Only equipment that is isolated and proved dead is earthed, and nothing closes onto an earth.",
         "仅对已隔离并验明无电的设备接地，且未带接地线合闸。",
     ),
+    "faults": ("Nothing closes onto a recorded fault.", "未向已记录的故障合闸。"),
+    "secured": (
+        "Every switch around the earthed zone is open and tagged.",
+        "接地区域四周的开关均已断开并挂牌。",
+    ),
+    "own_work": ("Only this work's own earth and tags are lifted.", "仅拆除本项工作的接地线和标示牌。"),
+    "limits_where_rated": (
+        "Voltages are within limits, and so are loadings where the file gives a rating.",
+        "电压在限值内；文件给出额定值的设备，负载率也在限值内。",
+    ),
     "backfeed": ("No generator can feed the earthed zone.", "没有电源能向接地区域反送电。"),
     "limits": ("Loadings and voltages are within limits.", "负载率和电压均在限值内。"),
     "limits_no_worse": (
@@ -84,6 +105,27 @@ WORDING: dict[str, tuple[str, str]] = {
     "not_earthed": ("{device} has no earth to remove.", "{device} 上没有接地线。"),
     "not_tagged": ("{device} has no such tag to remove.", "{device} 上没有该标示牌。"),
     "tagged": ("{device} is tagged and must not be operated.", "{device} 已挂牌，禁止操作。"),
+    "defective": (
+        "{device} failed to operate, and must not be used until its repair is recorded.",
+        "{device} 曾操作失败，记录修复之前不得操作。",
+    ),
+    "anothers_work": (
+        "This step on {device} would undo the work on {held}, which needs a return order of its own.",
+        "对 {device} 的这一步将解除 {held} 的安全措施，该设备须另拟恢复操作票。",
+    ),
+    "anothers_switching": (
+        "Another order put {device} in its position, and this return must leave it there.",
+        "{device} 的位置由另一张操作票确定，本恢复操作票不得改变。",
+    ),
+    "not_isolated": (
+        "{device} is not isolated: "
+        "closed switches join it to a source, although the file calls it out of service.",
+        "{device} 尚未隔离：虽然文件中为停运，但仍经合位开关与电源相连。",
+    ),
+    "zone_not_secured": (
+        "Tag {switches} for the work on {device} before earthing it.",
+        "{device} 接地前，须先为该项工作在 {switches} 挂牌。",
+    ),
     "tag_guards_earth": (
         "The tag on {device} guards {earthed}, which is still earthed.",
         "{device} 的标示牌用于保护 {earthed}，而该设备仍处于接地状态。",
@@ -121,6 +163,20 @@ WORDING: dict[str, tuple[str, str]] = {
     "closes_onto_fault": (
         "Closing {device} would energise the fault on {target}.",
         "合上 {device} 将向故障设备 {target} 送电。",
+    ),
+    "closes_onto_fault_behind": (
+        "Closing {device} would energise the fault behind {target}, which has not been located.",
+        "合上 {device} 将向 {target} 之后尚未查明的故障送电。",
+    ),
+    "fault_still_live": (
+        "Closing {device} would close onto the fault on {target}, which is not yet isolated. "
+        "Isolate it first.",
+        "{target} 的故障尚未隔离，合上 {device} 将合于故障。请先隔离故障。",
+    ),
+    "fault_still_live_behind": (
+        "Closing {device} would close onto the fault behind {target}, which is not yet isolated. "
+        "Isolate it first.",
+        "{target} 之后的故障尚未隔离，合上 {device} 将合于故障。请先隔离故障。",
     ),
     "generation_not_secured": (
         "{generators} can feed back into {device}. Disconnect and tag them before earthing.",
@@ -166,11 +222,51 @@ WORDING: dict[str, tuple[str, str]] = {
         "The network has {count} violations that are not this order's doing; {remaining} remain at the end.",
         "电网原有 {count} 处越限，操作结束后仍有 {remaining} 处。",
     ),
+    "load_still_off": ("{mw:.3f} MW stays off supply: {loads}.", "{mw:.3f} MW 负荷仍未恢复供电：{loads}。"),
+    "fault_left_live": (
+        "The fault at {device} is still joined to a source at the end. "
+        "It needs an order of its own, or, where"
+        " the model has no switch on that side, the operator of the source.",
+        "操作结束后 {device} 处的故障仍与电源相连。"
+        "须另拟操作票隔离；若模型中该侧没有开关，须由电源侧的调度机构隔离。",
+    ),
+    "no_breaker": (
+        "The model has no breaker for a fault at {device}, so the order opens the nearest switches."
+        " Make sure first that protection has cleared the fault.",
+        "模型中没有切除 {device} 处故障的断路器，操作票改为断开最近的开关。操作前须确认故障已被保护切除。",
+    ),
+    "recloses_after_trip": (
+        "{device} tripped, and no fault is on the record. Make sure of the cause before closing it.",
+        "{device} 曾跳闸，目前没有故障记录。合闸前请查明原因。",
+    ),
+    "transformer_left_out": (
+        "Less redundancy: {devices} carried load before, and is out at the end.",
+        "冗余降低：{devices} 原在运行，操作结束后退出。",
+    ),
+    "less_redundancy": (
+        "Less redundancy: {mw:.3f} MW that had a second way of supply has none at the end.",
+        "冗余降低：原有第二路电源的 {mw:.3f} MW 负荷，操作结束后只剩一路。",
+    ),
+    "status_is_switch": (
+        "The model has no switches at its branches, so a branch's status is its switch: to open, close or tag"
+        " a branch is to do so at all of its ends.",
+        "模型中支路没有开关，以支路的投退状态代替开关：断开、合上或挂牌某条支路，指对其各端均如此操作。",
+    ),
+    "unrated_branches": (
+        "Loading where the file gives no rating: {devices}",
+        "文件未给出额定值的设备的负载率：{devices}",
+    ),
+    "unrated_switches": (
+        "Current through switches with no rating: {devices}",
+        "无额定值的开关的电流：{devices}",
+    ),
     "left_off_normal": ("Still off their normal position: {devices}.", "仍未恢复正常位置：{devices}。"),
     "unchecked_protection": ("Protection settings and fault levels", "继电保护定值与短路电流"),
     "unchecked_synchronism": ("Synchronism across open points", "开环点两侧的同期条件"),
     "unchecked_phasing": ("Phasing", "相序与相位"),
     "unchecked_access": ("Access to live bays", "防止误入带电间隔"),
+    "signing_records": ("Signing also records a fault at {device}.", "签发的同时将记录 {device} 处的故障。"),
+    "signing_suspends": ("Signing suspends order {order}.", "签发后操作票 {order} 将暂停执行。"),
     # Why there is no order
     "needs_target": ("Name a line, a transformer or a bus.", "请指定线路、变压器或母线。"),
     "no_isolation": (
@@ -182,6 +278,45 @@ WORDING: dict[str, tuple[str, str]] = {
     "no_safe_order": (
         "The search found no order that stays within limits. The nearest breaks this one:",
         "未找到满足限值的操作方案。最接近的方案存在以下越限：",
+    ),
+    "no_transfer": (
+        "A tie reaches {mw:.3f} MW of the load, but the search found no way to move it within limits.",
+        "有 {mw:.3f} MW 负荷可经联络开关转供，但未找到满足限值的方案。",
+    ),
+    "every_way_feeds_a_fault": (
+        "Every way that the search found would close onto a recorded fault. Isolate the fault first.",
+        "找到的方案都会合于已记录的故障。请先隔离故障。",
+    ),
+    "fault_goes_first": (
+        "The fault at {target} is on the same supply and not yet isolated. That goes first.",
+        "{target} 处的故障与之同属一个电源且尚未隔离，须先处理故障。",
+    ),
+    "fault_not_located": (
+        "The section behind {device} is off, and stays off until the fault is located or repaired."
+        " When it is found, say which equipment has it.",
+        "{device} 之后的区段已停电，在查明或修复故障前保持停电。查明后请告知故障设备。",
+    ),
+    "not_repaired": (
+        "{device} has a fault. Record its repair first: say “{device} is repaired”.",
+        "{device} 有故障。请先记录修复：说“{device} 已修复”。",
+    ),
+    "not_repaired_behind": (
+        "There is a fault behind {device}. "
+        "Say which equipment has it, or “the fault behind {device} is repaired”.",
+        "{device} 之后有故障。请告知故障设备，或说“{device} 之后的故障已修复”。",
+    ),
+    "cannot_resupply": (
+        "{mw:.3f} MW is off supply, and the search found no safe way to reach it.",
+        "{mw:.3f} MW 负荷失电，未找到安全的恢复方案。",
+    ),
+    "nothing_to_return": (
+        "Nothing can go back to normal without undoing open work.",
+        "在不影响未结束工作的前提下，没有可恢复的开关。",
+    ),
+    "open_faults": ("Faults that are not repaired: {devices}.", "尚未修复的故障：{devices}。"),
+    "open_work": (
+        "Earthed or tagged for work: {devices}. Return each by name once its crew is clear.",
+        "已接地或挂牌检修：{devices}。人员撤离后，请逐项指名恢复。",
     ),
     "already_outside_limits": (
         "The network is outside its limits before any switching. Relieve that first, or ask again"
@@ -201,7 +336,7 @@ WORDING: dict[str, tuple[str, str]] = {
         "无需操作：{device} 负载率为 {value:.1f}%，未超过 {limit:g}% 的限值。",
     ),
     "cannot_energise": (
-        "{device} cannot be energised now: tags, earths or open switches keep supply from it.",
+        "{device} cannot be energised now: faults, tags, earths or open switches keep supply from it.",
         "目前无法向 {device} 送电：标示牌、接地线或断开的开关阻断了电源。",
     ),
     # Typed orders

@@ -27,11 +27,11 @@ def bays(network: Network) -> dict[int, Bay]:
 
 def _find_bays(network: Network) -> dict[int, Bay]:
     found: dict[int, Bay] = {}
-    for switch, ends in network.graph.ends.items():
+    for switch, ends in network.wiring.ends.items():
         if network.switch_types[switch] == "DS":
             continue
         bay = Bay(switch)
-        if network.switch_types[switch] == "CB":
+        if network.switch_types[switch] == "CB" and network.switches[switch].kind == "switch":
             sides = [_Side(network, switch, end) for end in ends]
             line, bus = sorted(sides, key=lambda side: side.rank)
             coupler = line.rank == bus.rank or not (
@@ -46,7 +46,7 @@ class _Side:
     """What lies on one side of a breaker. The more it looks like a busbar, the higher its rank."""
 
     def __init__(self, network: Network, breaker: int, vertex: int) -> None:
-        graph = network.graph
+        graph = network.wiring
         onward = [(other, switch) for other, switch in graph.neighbours[vertex] if switch != breaker]
         is_node = not len(network.data.nodes) <= vertex < graph.root
         only_disconnectors = all(s != NO_SWITCH and network.switch_types[s] == "DS" for _, s in onward)

@@ -1,54 +1,35 @@
-"""Taking equipment out, for work or after a fault, while keeping as much load supplied as limits allow."""
+"""Taking equipment out, while keeping as much load supplied as limits allow."""
 
-from collections.abc import Callable
-from functools import partial
-
-import numpy as np
+from functools import cached_property, partial
 
 from signoff.apps.grid.network.graph import Mask
-from signoff.apps.grid.network.model import GENERATOR_KINDS, Device, GridProblem, State, Step, make_step, note
+from signoff.apps.grid.network.model import GENERATOR_KINDS, Device, State, Step, make_step
+from signoff.apps.grid.orders.pickup import pick_up, reachable, unserved
 from signoff.apps.grid.orders.search import Board, Draft, Score
-
-_NEGLIGIBLE_MW = 1e-9
+from signoff.apps.grid.orders.zones import Zone
 
 
 class Isolation:
-    """The zone is what lies between the target and the nearest switches.
+    """What lies between the zone's inner and outer part is switched off first and picked up again."""
 
-    A disconnector with no breaker of its own can open only when dead, so `outer`, which ends at switches that
-    break load, may be larger. What lies between the two is switched off first and picked up again.
-    """
-
-    def __init__(self, board: Board, target: Device) -> None:
-        self.board, self.target, self.network = board, target, board.network
-        graph, closed = board.graph, board.start.closed
-        self.zone = graph.region(self.network.vertices(target), lambda _: False)
-        self.boundary = graph.boundary(self.zone)
-        self.outer = graph.region(self.zone, lambda switch: closed[switch] and switch not in board.bays)
-        if graph.root in self.outer:
-            raise GridProblem(note("no_isolation", device=target, source=self.network.sources(self.outer)))
-        self.feeds = [switch for switch in graph.boundary(self.outer) if closed[switch]]
-        for switch in {*self.boundary, *self.feeds}:
-            for needed in {switch, board.bays[switch].breaker if switch in board.bays else switch}:
-                if closed[switch] and closed[needed] and needed in board.frozen:
-                    raise GridProblem(note("tagged", device=self.network.switches[needed]))
+    def __init__(self, board: Board, zone: Zone) -> None:
+        self.board, self.network = board, board.network
+        self.zone, self.outer, self.feeds = zone.inner, zone.outer, zone.feeds
+        self.boundary = self.network.wiring.boundary(self.zone)
         self.points = sorted({each for switch in self.boundary for each in self._isolating_points(switch)})
-        board.barred = list(self.zone)
-        self.was_live = board.tree(board.start).live
-        reachable = closed.copy()
-        reachable[[switch for switch in board.bays if switch not in board.frozen]] = True
-        reachable[self.points] = False
-        self.saveable = self.was_live & graph.tree(reachable).live
-        self.wanted = graph.tree(reachable).live & (
-            self.was_live | graph.tree(self.network.normally_closed).live
-        )
+        board.bar(self.zone, self.points)
 
     def _isolating_points(self, switch: int) -> tuple[int, ...]:
         bay = self.board.bays.get(switch)
         return (bay.breaker, *bay.disconnectors) if bay else (switch,)
 
-    def unserved(self, draft: Draft, among: Mask) -> float:
-        return float(self.network.load_mw[among & ~self.board.tree(draft).live].sum())
+    @cached_property
+    def saveable(self) -> Mask:
+        return self.board.tree(self.board.start).live & reachable(self.board, self.board.start.closed)
+
+    def unserved(self, draft: Draft) -> float:
+        """The load that is off although a tie reaches it."""
+        return unserved(self.board, self.saveable, draft)
 
     def for_work(self) -> Draft:
         """Move away all load that a tie reaches, then open. If that breaks a limit, the draft shows it."""
@@ -61,16 +42,16 @@ class Isolation:
         """Move away what limits allow, open, then pick up what could not be moved in parallel."""
         self.board.renew_budget()
         _, draft = self.board.search(self.board.start, partial(self._transfer_and_open, True))
-        return self._pick_up(draft, self.saveable)
+        return pick_up(self.board, draft, self.saveable)
 
     def _transfer_and_open(self, shed: bool, draft: Draft) -> tuple[Score, Draft]:
         while moved := self._best_transfer(draft, shed):
             draft = moved
-        draft = self._open_zone(draft)
+        draft = self.open_zone(draft)
         if self.outer != self.zone:
-            draft = self._pick_up(draft, self.saveable)
-        unserved = self.unserved(draft, self.saveable)
-        badness = unserved + 1e3 * draft.excess if shed else draft.excess + 1e3 * unserved
+            draft = pick_up(self.board, draft, self.saveable)
+        off = self.unserved(draft)
+        badness = off + 1e3 * draft.excess if shed else draft.excess + 1e3 * off
         return (badness, len(draft.moves), draft.peak), draft
 
     def _best_transfer(self, draft: Draft, only_safe: bool) -> Draft | None:
@@ -101,12 +82,14 @@ class Isolation:
         ties = self.board.ties(draft)
         return any(other != tie and {a, b} & section and not (fed[a] or fed[b]) for other, a, b in ties)
 
-    def _open_zone(self, draft: Draft) -> Draft:
+    def open_zone(self, draft: Draft) -> Draft:
         """The far ends first, and the end nearest the source last."""
         board = self.board
         tree = board.tree(draft)
         rank = {vertex: place for place, vertex in enumerate(tree.order.tolist())}
-        feeds = sorted(self.feeds, key=lambda s: -min(rank.get(end, 0) for end in board.graph.ends[s]))
+        feeds = sorted(
+            self.feeds, key=lambda s: -min(rank.get(end, 0) for end in self.network.wiring.ends[s])
+        )
         options = []
         # In a mesh, the end that hangs open can rise in voltage, so the other way round may be the safe one.
         for sequence in (feeds, feeds[::-1]):
@@ -125,83 +108,17 @@ class Isolation:
             )
         return draft
 
-    def after_fault(self) -> Draft:
-        """Open the breakers that protection trips, isolate the zone, then restore what limits allow."""
-        board, draft = self.board, self.board.start
-        closed, types = draft.closed, self.network.switch_types
-        tripped = board.graph.region(self.zone, lambda switch: closed[switch] and types[switch] != "CB")
-        for breaker in board.graph.boundary(tripped) if board.graph.root not in tripped else ():
-            beyond = board.graph.tree(draft.closed, tripped).live[list(board.graph.ends[breaker])].any()
-            if beyond and breaker not in board.frozen:
-                draft = board.move(draft, breaker, False)
-        draft = self._pick_up(self._open_zone(draft), self.wanted, whole_only=True)
+    def securing_steps(self, state: State, target: Device) -> list[Step]:
+        """Tag the isolating points and any generation inside them, prove dead, and earth.
 
-        def finish(draft: Draft) -> tuple[Score, Draft]:
-            draft = self._pick_up(draft, self.wanted)
-            return (
-                self.unserved(draft, self.wanted) + 1e3 * draft.excess,
-                len(draft.moves),
-                draft.peak,
-            ), draft
-
-        return board.search(draft, finish)[1]
-
-    def _pick_up(self, draft: Draft, wanted: Mask, whole_only: bool = False) -> Draft:
-        """Close onto dead sections, one at a time, while that restores load within limits."""
-        board, normal = self.board, self.network.normally_closed
-        while not draft.excess and (missing := self.unserved(draft, wanted)) > _NEGLIGIBLE_MW:
-            live = board.tree(draft).live
-            options = []
-            for tie, a, b in board.ties(draft):
-                if (
-                    live[a] != live[b]
-                    and tie not in self.points
-                    and self._may_energise(draft, b if live[a] else a)
-                ):
-                    whole = board.close(draft, tie)
-                    part = None if whole_only or not whole.excess else self._pick_up_part(draft, tie, whole)
-                    options += [(moved, tie) for moved in (whole, part) if moved and not moved.excess]
-            gain: Callable[[Draft], float] = partial(self.unserved, among=wanted)
-            ranked = sorted(options, key=lambda o: (not normal[o[1]], gain(o[0]), o[0].peak))
-            useful = [
-                moved
-                for moved, tie in ranked
-                if gain(moved) < missing - _NEGLIGIBLE_MW or board.start.closed[tie]
-            ]
-            if not useful:
-                break
-            draft = useful[0]
-        return draft
-
-    def _may_energise(self, draft: Draft, vertex: int) -> bool:
-        return self.board.graph.region([vertex], draft.closed.__getitem__).isdisjoint(self.zone)
-
-    def _pick_up_part(self, draft: Draft, tie: int, whole: Draft) -> Draft | None:
-        """Open the one switch in the dead section that leaves the tie the most load that it can carry."""
-        board, tree = self.board, self.board.tree(whole)
-        section = tree.live & ~board.tree(draft).live
-        beyond = np.where(section, self.network.load_mw, 0)
-        cuts = []
-        for vertex in tree.order[section[tree.order]][::-1].tolist():
-            parent = int(tree.parent[vertex])
-            beyond[parent] += beyond[vertex]
-            cuts += [(beyond[vertex], each) for each in board.cuts(draft, [vertex, parent]) if beyond[vertex]]
-        switches = list(dict(sorted(cuts, reverse=True)).values())[::-1]
-        # Shedding more seldom makes a flow worse, so a bisection finds the least that is enough.
-        low, high, best = 0, len(switches), None
-        while low < high:
-            middle = (low + high) // 2
-            moved = board.close(board.open(draft, switches[middle]), tie)
-            low, high, best = (middle + 1, high, best) if moved.excess else (low, middle, moved)
-        return best
-
-    def securing_steps(self, state: State) -> list[Step]:
-        """Tag the isolating points and any generation inside them, prove dead, and earth."""
-        holder = self.target.key
-        points = [self.network.switches[switch] for switch in self.points]
-        held = {tag.device for tag in state.tags if tag.holder == holder}
-        tagged = [*points, *self.network.attached(self.zone, *GENERATOR_KINDS)]
-        steps = [make_step("tag", device, holder) for device in tagged if device.key not in held]
-        if holder not in state.earths:
-            steps += [make_step("prove_dead", self.target), make_step("earth", self.target)]
+        `state` is the one after the switching. A zone that a source still reaches is only tagged.
+        """
+        closed = self.network.closed(state)
+        points = [self.network.switches[switch] for switch in self.points if not closed[switch]]
+        held = {tag.device for tag in state.tags if tag.holder == target.key}
+        isolated = self.network.wiring.root not in self.zone
+        generators = self.network.attached(self.zone, *GENERATOR_KINDS) if isolated else []
+        steps = [make_step("tag", device) for device in points + generators if device.key not in held]
+        if isolated and target.key not in state.earths:
+            steps += [make_step("prove_dead", target), make_step("earth", target)]
         return steps

@@ -90,7 +90,7 @@ def parse_order(network: Network, text: str) -> list[Step]:
             if not all(last) or {"open", "close"} <= set(actions):
                 raise _unreadable(unclear)
             for action in dict.fromkeys(actions):
-                steps += _steps(len(steps) + 1, action, last[1])
+                steps += _steps(network, len(steps) + 1, action, last[1])
             if len(steps) > MAX_STEPS:
                 raise _unreadable(note("order_too_long", limit=MAX_STEPS))
     if not steps:
@@ -132,18 +132,21 @@ def _commands(phrase: str, named: list[Match]) -> list[Command]:
     return commands
 
 
-def _steps(number: int, action: Operation, named: list[Match]) -> list[Step]:
+def _steps(network: Network, number: int, action: Operation, named: list[Match]) -> list[Step]:
     for mention in named:
         if not mention.device:
             code = "step_device_unclear" if mention.candidates else "step_unclear"
             raise _unreadable(note(code, step=number, text=mention.text, candidates=mention.candidates))
     devices = [mention.device for mention in named if mention.device]
-    switches = [device for device in devices if device.kind == "switch"]
+    switches = [device for device in devices if device.kind == "switch"] or [
+        *filter(network.is_switch, devices)
+    ]
     if action in ("open", "close") and not switches:
         raise _unreadable(note("step_needs_switch", step=number, device=devices[0]))
     if action in ("open", "close", "tag", "untag") and switches:
         # In "open Switch 14 on Line 12", the line only says where the switch is.
-        devices = [device for device in devices if device.kind not in ("line", "bus", "trafo", "trafo3w")]
+        places = ("line", "bus", "trafo", "trafo3w")
+        devices = [device for device in devices if device in switches or device.kind not in places]
     return [make_step(action, device) for device in devices]
 
 

@@ -1,5 +1,7 @@
 """Drafts an order for a goal, and offers it only if the checker passes it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from signoff.apps.grid.network.model import (
@@ -9,6 +11,7 @@ from signoff.apps.grid.network.model import (
     Goal,
     GridProblem,
     Limits,
+    Note,
     Order,
     Plan,
     State,
@@ -17,19 +20,22 @@ from signoff.apps.grid.network.model import (
     note,
 )
 from signoff.apps.grid.network.network import Network
-from signoff.apps.grid.network.state import apply_step
-from signoff.apps.grid.orders.checker import seal
+from signoff.apps.grid.network.state import apply_step, with_fault
+from signoff.apps.grid.orders.checker import is_left_dead, seal
+from signoff.apps.grid.orders.faults import affected_by, isolate_faults, resupply
 from signoff.apps.grid.orders.isolation import Isolation
-from signoff.apps.grid.orders.restoration import Restoration, releasing_steps
-from signoff.apps.grid.orders.search import Board, Draft, Score
+from signoff.apps.grid.orders.pickup import NEGLIGIBLE_MW
+from signoff.apps.grid.orders.replay import tolerated_flows
+from signoff.apps.grid.orders.restoration import Restoration, positions_to_return_to, releasing_steps
+from signoff.apps.grid.orders.search import FORBIDDEN, Board, Draft, Score
+from signoff.apps.grid.orders.zones import island, live_faults, vertices_of, zone_around
 from signoff.apps.grid.solver.flow import extreme, loading_of, solve_state
 from signoff.apps.grid.solver.limits import Bounds
-from signoff.apps.grid.solver.newton import solver_for
 
 
 class _NoOrder(Exception):
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, *reasons: Note) -> None:
+        self.reasons = list(reasons)
 
 
 def plan(
@@ -43,34 +49,47 @@ def plan(
 ) -> Plan:
     """`shed` lets planned work drop load that limits keep from a tie. `below` is relief's aim, in %."""
     device = network.device(target) if target else None
-    start = solve_state(network, state)
-    unfit = device.kind not in ("bus", *BRANCH_KINDS) if device else goal in ("isolate", "fault")
-    if unfit or goal == "typed":
+    if device and goal == "isolate" and state.fault_at(device.key):
+        goal = "fault"
+    kinds = ("bus", *BRANCH_KINDS, *(["switch"] if goal == "fault" else []))
+    if goal == "typed" or (device.kind not in kinds if device else goal in ("isolate", "fault")):
         return Plan(reasons=[note("needs_target")])
-    if goal != "isolate":
-        # Planned work can wait for a healthy network. A fault, an overload or a restoration cannot.
-        limits = limits.model_copy(update={"tolerate_existing": True})
-    elif violations := Bounds(network, limits, start).violations(start, most=3):
-        return Plan(reasons=[note("already_outside_limits"), *violations])
+    if goal != "fault":
+        solve_state(network, state)
+    result = Plan(reasons=[note("nothing_to_do")])
     try:
-        if goal == "restore":
-            steps = _restore(network, state, device, limits)
-        elif goal == "relieve":
-            steps = _relieve(Board(network, state, limits), device, below)
-        else:
-            assert device
-            steps = _isolate(Board(network, state, limits), state, device, goal == "fault", shed)
+        for steps in _drafts(network, state, goal, device, shed, below, limits):
+            if steps:
+                order = Order(goal=goal, target=device, steps=steps, shed=shed, limits=limits)
+                if (result := seal(network, state, order)).order:
+                    break
     except _NoOrder as refusal:
-        return refusal.plan
+        return Plan(reasons=refusal.reasons)
     except GridProblem as problem:
         return Plan(reasons=[problem.note])
-    if not steps:
-        return Plan(reasons=[note("nothing_to_do")])
-    result = seal(network, state, Order(goal=goal, target=device, steps=steps, shed=shed, limits=limits))
-    if goal == "restore" and result.verdict and (moved := _apply(network, state, steps).switches):
-        left = [network.device(f"switch:{index}") for index in moved]
-        result.verdict.warnings.append(note("left_off_normal", devices=left))
     return result
+
+
+def _drafts(
+    network: Network,
+    state: State,
+    goal: Goal,
+    target: Device | None,
+    shed: bool,
+    below: float | None,
+    limits: Limits,
+) -> Iterator[list[Step]]:
+    """The best draft first, then what to fall back on if the checker refuses it."""
+    if goal == "fault" and target:
+        yield from _after_fault(network, with_fault(network, state, target), target, limits)
+    elif goal == "resupply":
+        yield _resupply(network, state, limits)
+    elif goal == "restore":
+        yield _restore(network, state, target, limits)
+    elif goal == "relieve":
+        yield _relieve(Board(network, state, limits), target, below)
+    elif target:
+        yield _isolate(network, state, target, shed, limits)
 
 
 def _apply(network: Network, state: State, steps: list[Step]) -> State:
@@ -87,47 +106,126 @@ def _steps(board: Board, draft: Draft) -> list[Step]:
 
 
 def _stopped_by(board: Board, draft: Draft, bounds: Bounds | None = None) -> _NoOrder:
+    if draft.excess >= FORBIDDEN:
+        return _NoOrder(note("every_way_feeds_a_fault"))
     worst = draft.closed if draft.worst is None else draft.worst
     violations = (bounds or board.bounds).violations(board.solve(worst), most=1)
-    return _NoOrder(Plan(reasons=[note("no_safe_order"), *violations]))
+    return _NoOrder(note("no_safe_order"), *violations)
 
 
-def _isolate(board: Board, state: State, target: Device, faulted: bool, shed: bool) -> list[Step]:
-    isolation = Isolation(board, target)
-    draft = isolation.after_fault() if faulted else isolation.for_work()
-    if draft.excess and shed and not faulted:
+def _wait_for_faults(network: Network, state: State, target: Device) -> None:
+    """While a fault is live on the record, the record is behind reality, so nothing is planned on it."""
+    closed = network.closed(state)
+    for fault in live_faults(network, state, closed):
+        if network.vertex(target) in island(network, closed, fault.suspects):
+            raise _NoOrder(note("fault_goes_first", target=network.device(fault.device)))
+
+
+def _isolate(network: Network, state: State, target: Device, shed: bool, limits: Limits) -> list[Step]:
+    _wait_for_faults(network, state, target)
+    board = Board(network, state, limits)
+    closed = board.start.closed
+    # Planned work can wait for a healthy network. A fault, an overload or a restoration cannot.
+    if not limits.tolerate_existing and (
+        violations := Bounds(network, limits).violations(board.solve(closed), 3)
+    ):
+        raise _NoOrder(note("already_outside_limits"), *violations)
+    # The zone grows past a defective switch, but not past a tag, which its owner may lift.
+    zone = zone_around(network, closed, [target.key], {network.switch_place[key] for key in state.defective})
+    if network.wiring.root in zone.outer:
+        raise _NoOrder(note("no_isolation", device=target, source=network.sources(zone.outer)))
+    isolation = Isolation(board, zone)
+    for switch in sorted({*isolation.boundary, *zone.feeds}):
+        for needed in (switch, board.bays[switch].breaker if switch in board.bays else switch):
+            if closed[switch] and closed[needed] and needed in board.frozen:
+                raise _NoOrder(note("tagged", device=network.switches[needed]))
+    draft = isolation.for_work()
+    if shed and (draft.excess or isolation.unserved(draft) > NEGLIGIBLE_MW):
         draft = isolation.with_shedding()
     if draft.excess:
         refusal = _stopped_by(board, draft)
-        if not (shed or faulted) and isolation.can_shed():
-            refusal.plan.reasons.append(note("shedding_possible"))
+        if not shed and isolation.can_shed():
+            refusal.reasons.append(note("shedding_possible"))
         raise refusal
-    return _steps(board, draft) + isolation.securing_steps(state)
+    if not shed and (mw := isolation.unserved(draft)) > NEGLIGIBLE_MW:
+        raise _NoOrder(note("no_transfer", mw=mw), note("shedding_possible"))
+    steps = _steps(board, draft)
+    return steps + isolation.securing_steps(_apply(network, state, steps), target)
+
+
+def _after_fault(network: Network, state: State, target: Device, limits: Limits) -> Iterator[list[Step]]:
+    """With restoration, then isolation alone. Other faults on the same supply are isolated too."""
+    own = next(fault for fault in state.faults if fault.device == target.key)
+    board = Board(network, state, limits, *tolerated_flows(network, state, energises=True))
+    section = island(network, board.start.closed, own.suspects)
+    faults = [own] + [
+        f for f in state.faults if f != own and not section.isdisjoint(vertices_of(network, f.suspects))
+    ]
+    isolation = (
+        Isolation(board, zone_around(network, board.start.closed, own.suspects, board.frozen))
+        if own.located
+        else None
+    )
+    isolated = isolate_faults(board, state, faults)
+    restored = resupply(board, state, isolated, affected_by(board, faults))
+    if not (isolation or restored.moves):
+        raise _NoOrder(note("fault_not_located", device=target))
+    for draft in (restored, isolated):
+        steps = _steps(board, draft)
+        yield steps + (isolation.securing_steps(_apply(network, state, steps), target) if isolation else [])
+
+
+def _resupply(network: Network, state: State, limits: Limits) -> list[Step]:
+    """Isolate every fault and pick up dead load. No earth or tag is touched."""
+    board = Board(network, state, limits, *tolerated_flows(network, state, energises=True))
+    wanted = board.tree(board.start).live | network.graph.tree(network.normally_closed).live
+    draft = resupply(board, state, isolate_faults(board, state, state.faults), wanted)
+    if not draft.moves and (mw := float(network.load_mw[wanted & ~board.tree(draft).live].sum())):
+        raise _NoOrder(note("cannot_resupply", mw=mw), *_still_open(network, state))
+    return _steps(board, draft)
+
+
+def _still_open(network: Network, state: State) -> list[Note]:
+    faults = [network.device(fault.device) for fault in state.faults]
+    work = [network.device(key) for key in state.under_work()]
+    return [
+        note(code, devices=devices)
+        for code, devices in (("open_faults", faults), ("open_work", work))
+        if devices
+    ]
 
 
 def _restore(network: Network, state: State, target: Device | None, limits: Limits) -> list[Step]:
-    releases = releasing_steps(network, state, target)
-    normal = solver_for(network).solve(network.normally_closed)
-    board = Board(network, _apply(network, state, releases), limits, normal)
-    restoration = Restoration(board, target)
+    for fault in state.faults if target else ():
+        if target and target.key in fault.suspects:
+            code = "not_repaired" if fault.located else "not_repaired_behind"
+            raise _NoOrder(note(code, device=network.device(fault.device)))
+    if target:
+        _wait_for_faults(network, state, target)
+    releases = releasing_steps(network, state, target) if target else []
+    aim, released = positions_to_return_to(network, state, target), _apply(network, state, releases)
+    energises = bool((network.graph.tree(aim).live & ~network.graph.tree(network.closed(state)).live).any())
+    board = Board(network, released, limits, *tolerated_flows(network, state, energises))
+    restoration = Restoration(board, target, aim)
     draft = restoration.run()
-    dead = target is not None and not board.tree(draft).live[network.vertex(target)]
+    dead = target and is_left_dead(network, board.tree(draft).live, target)
     if (dead or not (draft.moves or releases)) and restoration.nearest_miss:
         raise _stopped_by(board, restoration.nearest_miss)
     if target and dead:
-        raise GridProblem(note("cannot_energise", device=target))
+        raise _NoOrder(note("cannot_energise", device=target), *_still_open(network, released))
+    if not (target or draft.moves) and (still_open := _still_open(network, state)):
+        raise _NoOrder(note("nothing_to_return"), *still_open)
     return releases + _steps(board, draft)
 
 
 def _relieve(board: Board, target: Device | None, below: float | None) -> list[Step]:
     """Move open points until the target, or everything, is within limits."""
     network, limits = board.network, board.bounds.limits
-    limit = below or limits.max_loading_percent
-    aim = Bounds(network, limits.model_copy(update={"max_loading_percent": limit}))
+    aim = Bounds(network, limits.model_copy(update={"max_loading_percent": below}) if below else limits)
     if target:
         is_bus = np.arange(len(aim.low)) == network.vertex(target)
-        aim.low[~is_bus], aim.high[~is_bus] = 0, np.inf
-        aim.loading[[branch.owner != target.key for branch in network.data.branches]] = np.inf
+        aim.low, aim.high = np.where(is_bus, aim.low, 0), np.where(is_bus, aim.high, np.inf)
+        aim.loading = np.where([each == target for each in aim.carriers], aim.loading, np.inf)
 
     def finish(draft: Draft) -> tuple[Score, Draft]:
         solution = board.solve(draft.closed)
@@ -138,5 +236,5 @@ def _relieve(board: Board, target: Device | None, below: float | None) -> list[S
         raise _stopped_by(board, draft, aim)
     loading = target and loading_of(network, board.solve(draft.closed), target)
     if target and loading is not None and not draft.moves:
-        raise GridProblem(note("nothing_overloaded", device=target, value=loading, limit=limit))
+        raise GridProblem(note("nothing_overloaded", device=target, value=loading, limit=aim.loading.min()))
     return _steps(board, draft)

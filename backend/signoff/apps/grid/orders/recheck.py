@@ -1,11 +1,10 @@
 """Whether an order that passed earlier still fits the network as it is now."""
 
-import numpy as np
-
 from signoff.apps.grid.network.model import Check, Note, Order, State, Verdict, note
 from signoff.apps.grid.network.network import Network
-from signoff.apps.grid.network.state import apply_step
+from signoff.apps.grid.network.state import apply_step, is_closed, with_position
 from signoff.apps.grid.orders.checker import check
+from signoff.apps.grid.orders.work import with_holders
 
 
 def recheck(network: Network, state: State, order: Order, done: int = 0) -> Verdict:
@@ -28,18 +27,39 @@ def recheck(network: Network, state: State, order: Order, done: int = 0) -> Verd
     return verdict
 
 
+def before_reported_steps(network: Network, state: State, order: Order, done: int) -> State:
+    """The state without the order's next moves, if the field reported them before their confirmation."""
+    if order.network != network.digest:
+        return state
+    seen, reported = set(), []
+    for step in order.steps[done:]:
+        key = step.device.key
+        if step.action not in ("open", "close") or key in seen or key in state.moved_for():
+            break
+        if is_closed(network, state, key) != (step.action == "close"):
+            break
+        seen.add(key)
+        reported.append(step)
+    for step in reported:
+        state = with_position(network, state, step.device, step.action != "close")
+    return state
+
+
 def _difference(network: Network, state: State, order: Order, done: int) -> Note | None:
+    """A new fault is no difference: the rules judge it."""
     expected = order.drafted_on
-    for step in order.steps[:done]:
+    for step in with_holders(network, expected, order).steps[:done]:
         expected = apply_step(network, expected, step)
 
     def facts(of: State) -> set[tuple[str, str]]:
-        moved = np.flatnonzero(network.closed(of) != network.normally_closed)
         return (
-            {(network.switches[switch].key, "moved") for switch in moved}
+            {(key, "moved") for key in of.off_normal()}
             | {(key, "earthed") for key in of.earths}
-            | {(tag.device, tag.holder) for tag in of.tags}
+            | {(tag.device, "tagged") for tag in of.tags}
         )
 
-    changed = sorted({key for key, _ in facts(state) ^ facts(expected)}.intersection(order.touches))
-    return note("device_changed", devices=[network.device(key) for key in changed]) if changed else None
+    changed = {key for key, _ in facts(state) ^ facts(expected)}.intersection(order.touches)
+    if order.goal == "fault" and order.target and not done:
+        key = order.target.key
+        changed |= {key} if expected.fault_at(key) and not state.fault_at(key) else set()
+    return note("device_changed", devices=[*map(network.device, sorted(changed))]) if changed else None

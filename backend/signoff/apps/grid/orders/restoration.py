@@ -1,4 +1,4 @@
-"""Returning switches to their normal positions."""
+"""Returning switches to where they were."""
 
 from collections.abc import Callable, Iterator
 from functools import reduce
@@ -6,33 +6,63 @@ from itertools import chain, combinations
 
 import numpy as np
 
+from signoff.apps.grid.network.graph import Mask
 from signoff.apps.grid.network.model import Device, State, Step, make_step
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.orders.search import Board, Draft
 
 
-def releasing_steps(network: Network, state: State, target: Device | None) -> list[Step]:
-    """Remove the earths and tags of the work on `target`, or of all work. A tag that no work holds stays."""
-    earths = [key for key in state.earths if not target or key == target.key]
-    tags = [tag for tag in state.tags if tag.holder and (not target or tag.holder == target.key)]
-    return [
-        *(make_step("remove_earth", network.device(key)) for key in earths),
-        *(make_step("untag", network.device(tag.device), tag.holder) for tag in tags),
-    ]
+def releasing_steps(network: Network, state: State, target: Device) -> list[Step]:
+    """Remove the earth and the tags of the work on `target`."""
+    tagged = [network.device(tag.device) for tag in state.tags if tag.holder == target.key]
+    earths = [make_step("remove_earth", target)] if target.key in state.earths else []
+    return earths + [make_step("untag", device, target.key) for device in tagged]
+
+
+def positions_to_return_to(network: Network, state: State, target: Device | None) -> Mask:
+    """Where a return puts the switches: those of its own work as it found them, and all others as they are.
+
+    With no target, it returns to normal whatever no open work has moved.
+    """
+    aim, place, moved_for = network.closed(state), network.switch_place, state.moved_for()
+    open_work = {*state.under_work(), *(fault.device for fault in state.faults)}
+    free = [place[key] for key in state.off_normal() if moved_for.get(key) not in open_work]
+    if target is None:
+        aim[free] = network.normally_closed[free]
+        return aim
+    for move in state.moves:
+        if move.holder == target.key == moved_for[move.device]:
+            aim[place[move.device]] = move.was_closed
+    # The field, or work that has ended, may have opened what this work then relied on.
+    left = [switch for switch in free if moved_for.get(network.switches[switch].key) != ""]
+    needed = {place.get(tag.device) for tag in state.tags if tag.holder == target.key}
+    normal, vertex = network.graph.tree(network.normally_closed), network.vertex(target)
+    needed.update(network.graph.boundary(set(network.vertices(target))))
+    aim[[switch for switch in left if switch in needed and network.normally_closed[switch]]] = True
+    if normal.live[vertex] and not network.graph.tree(aim).live[vertex]:
+        aim[
+            list(
+                set(left).intersection(
+                    network.graph.switches_along(normal.path(vertex), network.normally_closed)
+                )
+            )
+        ] = True
+    return aim
 
 
 class Restoration:
-    def __init__(self, board: Board, target: Device | None) -> None:
-        self.board, self.network, self.target = board, board.network, target
-        self.normal = self.network.normally_closed
-        self.allowed_loops = self.network.looped(self.normal)
+    def __init__(self, board: Board, target: Device | None, aim: Mask) -> None:
+        self.board, self.network, self.target, self.aim = board, board.network, target, aim
+        self.allowed_loops = self.network.looped(self.network.normally_closed)
         self.nearest_miss: Draft | None = None
 
     def run(self) -> Draft:
-        """The draft nearest to normal. Supply is interrupted only where a parallel would break a limit."""
+        """The draft nearest to the aim. Supply is interrupted only where a parallel would break a limit."""
         draft = self._search(self._moves, self.board.start)
         self.board.renew_budget()
-        return self._search(lambda at: chain(self._moves(at), self._open_transitions(at)), draft)
+        return self._search(
+            lambda at: chain(self._moves(at), self._open_transitions(at), self._dead_closings(at)), draft
+        )
 
     def _search(self, moves: Callable[[Draft], Iterator[Draft]], best: Draft) -> Draft:
         """Depth first, since the order of the moves matters to the limits."""
@@ -52,7 +82,7 @@ class Restoration:
 
     def _distance(self, draft: Draft) -> tuple[bool, int]:
         dead = self.target is not None and not self.board.tree(draft).live[self.network.vertex(self.target)]
-        return dead, int((draft.closed != self.normal).sum())
+        return dead, int((draft.closed != self.aim).sum())
 
     def _cuts_supply(self, draft: Draft, moved: Draft) -> bool:
         """Whether the move opens first and closes after."""
@@ -64,12 +94,12 @@ class Restoration:
         board = self.board
         return [
             switch
-            for switch in np.flatnonzero(draft.closed & ~self.normal).tolist()
+            for switch in np.flatnonzero(draft.closed & ~self.aim).tolist()
             if switch in board.bays and switch == board.bays[switch].breaker and switch not in board.frozen
         ]
 
     def _open_transitions(self, draft: Draft) -> Iterator[Draft]:
-        """Open one tie, two or all, then feed the same load the normal way."""
+        """Open one tie, two or all, then feed the same load as the aim does."""
         board, live, extra = self.board, self.board.tree(draft).live, self._extra(draft)
         loops = self.allowed_loops | self.network.looped(draft.closed)
         for ties in dict.fromkeys([*combinations(extra, 1), *combinations(extra, 2), tuple(extra)]):
@@ -90,17 +120,26 @@ class Restoration:
             else:
                 openings = self._openings(moved, extra)
                 yield from (opened for opened in openings if self.network.looped(opened.closed) <= loops)
-        for switch in np.flatnonzero(draft.closed != self.normal).tolist():
+        for switch in np.flatnonzero(draft.closed != self.aim).tolist():
             ends = list(board.graph.ends.get(switch, ()))
             if switch not in board.bays and switch not in board.frozen and not live[ends].any():
-                yield board.move(draft, switch, bool(self.normal[switch]))
+                yield board.move(draft, switch, bool(self.aim[switch]))
+
+    def _dead_closings(self, draft: Draft) -> Iterator[Draft]:
+        """Close what carries nothing yet, so that a section comes back whole, as it normally runs."""
+        board, live = self.board, self.board.tree(draft).live
+        for switch in np.flatnonzero(self.aim & ~draft.closed).tolist():
+            if switch in board.bays and not live[list(board.graph.ends.get(switch, ()))].any():
+                needed = board.to_close(draft.closed, switch)
+                if needed and self.aim[needed].all() and board.frozen.isdisjoint(needed):
+                    yield board.close(draft, switch)
 
     def _closings(self, draft: Draft) -> Iterator[Draft]:
         board, live = self.board, self.board.tree(draft).live
         for tie, a, b in board.ties(draft):
-            if (live[a] or live[b]) and self.normal[board.to_close(draft.closed, tie)].all():
+            if (live[a] or live[b]) and self.aim[board.to_close(draft.closed, tie)].all():
                 yield board.close(draft, tie)
-        for switch in np.flatnonzero(self.normal & ~draft.closed).tolist():
+        for switch in np.flatnonzero(self.aim & ~draft.closed).tolist():
             if switch in board.graph.ends and switch not in board.bays and switch not in board.frozen:
                 yield from self._close_while_dead(draft, switch)
 
@@ -126,5 +165,5 @@ class Restoration:
             without = draft.closed.copy()
             without[switch] = False
             if not self.network.load_mw[live & ~board.graph.tree(without).live].any():
-                racked_out = not self.normal[list(board.bays[switch].disconnectors)].any()
+                racked_out = not self.aim[list(board.bays[switch].disconnectors)].any()
                 yield board.open(draft, switch, fully=racked_out)

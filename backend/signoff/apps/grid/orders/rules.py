@@ -4,57 +4,76 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from signoff.apps.grid.network.graph import Mask
-from signoff.apps.grid.network.model import BRANCH_KINDS, GENERATOR_KINDS, Device, Note, State, Step, note
+from signoff.apps.grid.network.model import (
+    BRANCH_KINDS,
+    GENERATOR_KINDS,
+    Device,
+    Fault,
+    Note,
+    State,
+    Step,
+    note,
+)
 from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.network.state import apply_step
 from signoff.apps.grid.orders.bays import bays
+from signoff.apps.grid.orders.zones import fault_fed_by, guards, island
 
 
 @dataclass(frozen=True)
 class Situation:
-    """A step, and the network just before it."""
+    """A step of the order for `work`, and the network just before it."""
 
     network: Network
     state: State
     closed: Mask
-    live: Mask
     step: Step
     device: Device
+    work: str
 
     @property
     def switch(self) -> int:
-        return self.network.switch_place[self.device.id]
+        return self.network.switch_place[self.device.key]
 
     @property
     def operates(self) -> bool:
         return self.step.action in ("open", "close")
 
-    def island(self, vertex: int, without: int | None = None) -> set[int]:
-        return self.network.graph.region([vertex], lambda switch: self.closed[switch] and switch != without)
+    @property
+    def closed_after(self) -> Mask:
+        closed = self.closed.copy()
+        closed[self.switch] = self.step.action == "close"
+        return closed
 
-    def isolated_by_switch(self, keys: list[str]) -> tuple[Device, int] | None:
-        """Dead equipment, out of `keys`, on one side of the switch, and the vertex on its other side."""
-        ends = self.network.graph.ends.get(self.switch, ())
-        for device in map(self.network.device, keys):
-            island = self.island(self.network.vertex(device))
-            outside = [end for end in ends if end not in island]
-            if len(outside) == 1 and self.network.graph.root not in island:
-                return device, outside[0]
+    def island(self, key: str) -> set[int]:
+        return island(self.network, self.closed, [key])
+
+    def isolated_by_switch(self, keys: list[str]) -> Device | None:
+        """Dead equipment, out of `keys`, that the switch parts from the rest of the network."""
+        wiring = self.network.wiring
+        for key in keys:
+            section = self.island(key)
+            if wiring.root not in section and self.switch in wiring.boundary(section):
+                return self.network.device(key)
         return None
 
 
 def position(at: Situation) -> Note | None:
     step, device = at.step, at.device
     if at.operates:
-        if device.kind != "switch" or step.switch != device.id:
+        if not at.network.is_switch(device) or step.switch not in (None, device.id):
             return note("wrong_device", device=device)
         if at.closed[at.switch] == (step.action == "close"):
             return note("already_closed" if step.action == "close" else "already_open", device=device)
+        if device.key in at.state.defective:
+            return note("defective", device=device)
     elif step.action == "untag":
-        if not any(tag.device == device.key and step.holder in ("", tag.holder) for tag in at.state.tags):
+        if not at.state.is_tagged(device.key):
             return note("not_tagged", device=device)
-    elif device.kind not in (
-        ("switch", *GENERATOR_KINDS) if step.action == "tag" else ("bus", *BRANCH_KINDS)
-    ):
+    elif step.action == "tag":
+        if not at.network.is_switch(device) and device.kind not in GENERATOR_KINDS:
+            return note("wrong_device", device=device)
+    elif device.kind not in ("bus", *BRANCH_KINDS):
         return note("wrong_device", device=device)
     elif step.action == "earth" and device.key in at.state.earths:
         return note("already_earthed", device=device)
@@ -68,20 +87,56 @@ def tags(at: Situation) -> Note | None:
         return note("tagged", device=at.device)
     held = [key for key in at.state.under_work() if key not in at.state.earths]
     if at.step.action == "close" and (found := at.isolated_by_switch(held)):
-        return note("closes_onto_work", device=at.device, held=found[0])
-    for tag in at.state.tags if at.step.action == "untag" else ():
-        if (
-            tag.device == at.device.key
-            and at.step.holder in ("", tag.holder)
-            and tag.holder in at.state.earths
-        ):
-            return note("tag_guards_earth", device=at.device, earthed=at.network.device(tag.holder))
+        return note("closes_onto_work", device=at.device, held=found)
+    if at.step.action == "untag":
+        return lifts_a_guard(at.network, at.state, apply_step(at.network, at.state, at.step), at.device)
     return None
+
+
+def lifts_a_guard(network: Network, before: State, after: State, device: Device) -> Note | None:
+    """Whether a tag came off the device that an earth still relies on."""
+    lifted = {tag.holder for tag in before.tags if tag not in after.tags}
+    for key in before.earths:
+        section = island(network, network.closed(before), [key])
+        if key in lifted or (
+            device in guards(network, section) and _untagged(network, after, section, [device])
+        ):
+            return note("tag_guards_earth", device=device, earthed=network.device(key))
+    return None
+
+
+def _untagged(network: Network, state: State, section: set[int], devices: list[Device]) -> list[Device]:
+    """A tag for work elsewhere does not count: it comes off when that work ends."""
+    held = {tag.device for tag in state.tags if not tag.holder or network.vertex(tag.holder) in section}
+    return [device for device in devices if device.key not in held]
+
+
+def own_work(at: Situation) -> Note | None:
+    """An order lifts the earth and tags of one piece of work, its own."""
+    if at.step.action == "remove_earth":
+        holders = {at.device.key}
+    else:
+        after = apply_step(at.network, at.state, at.step)
+        holders = {tag.holder for tag in at.state.tags if tag not in after.tags and tag.holder}
+    for other in sorted(holders - {at.work}):
+        return note("anothers_work", device=at.device, held=at.network.device(other))
+    return None
+
+
+def faults(at: Situation) -> Note | None:
+    fault = fault_fed_by(at.network, at.state.faults, at.closed_after, at.switch)
+    if fault is None:
+        return None
+    was_live = at.network.wiring.root in island(at.network, at.closed, fault.suspects)
+    code = "fault_still_live" if was_live else "closes_onto_fault"
+    return note(
+        code if fault.located else f"{code}_behind", device=at.device, target=at.network.device(fault.device)
+    )
 
 
 def _bypassed(at: Situation) -> bool:
     """Whether other closed switches alone join the two sides, as in a change of busbar."""
-    a, b = at.network.graph.ends[at.switch]
+    a, b = at.network.wiring.ends[at.switch]
     couplings = {switch for _, _, switch in at.network.couplings}
     seen, waiting = {a}, [a]
     while waiting:
@@ -92,18 +147,16 @@ def _bypassed(at: Situation) -> bool:
     return b in seen
 
 
-def _is_live_disconnector(at: Situation) -> bool:
-    network = at.network
-    return at.operates and network.switch_types[at.switch] == "DS" and at.switch in network.graph.ends
-
-
 def disconnector(at: Situation) -> Note | None:
     """No current may flow: both sides are dead, or one is bare busbar, or a bypass carries it."""
-    if not _is_live_disconnector(at) or _bypassed(at):
+    if _bypassed(at):
         return None
     network = at.network
-    sides = [at.island(end, without=at.switch) for end in network.graph.ends[at.switch]]
-    unfed = [side for side in sides if network.graph.root not in side]
+    sides = [
+        network.wiring.region([end], lambda switch: at.closed[switch] and switch != at.switch)
+        for end in network.wiring.ends[at.switch]
+    ]
+    unfed = [side for side in sides if network.wiring.root not in side]
     if len(unfed) == 2:
         return None
     if unfed and not _draws_current(network, unfed[0]):
@@ -118,8 +171,8 @@ def _draws_current(network: Network, side: set[int]) -> bool:
 
 
 def bay_sequence(at: Situation) -> Note | None:
-    bay = bays(at.network).get(at.switch) if _is_live_disconnector(at) else None
-    if bay is None or _bypassed(at):
+    bay = bays(at.network)[at.switch]
+    if _bypassed(at):
         return None
     name = at.network.switches
     if at.closed[bay.breaker]:
@@ -135,32 +188,49 @@ def bay_sequence(at: Situation) -> Note | None:
 
 
 def earthing(at: Situation) -> Note | None:
-    action, device = at.step.action, at.device
-    if action in ("prove_dead", "earth") and at.live[at.network.vertices(device)].any():
-        return note("still_live", device=device)
-    if action == "earth" and device.key not in at.state.proved_dead:
+    network, device = at.network, at.device
+    if at.step.action == "close":
+        for key in at.state.earths:
+            if fault_fed_by(network, [Fault(device=key, suspects=[key])], at.closed_after, at.switch):
+                return note("closes_onto_earth", device=device, earthed=network.device(key))
+        earthed = at.isolated_by_switch(at.state.earths)
+        return note("breaks_isolation", device=device, earthed=earthed) if earthed else None
+    if network.wiring.root in at.island(device.key):
+        is_live = network.graph.tree(at.closed).live[network.vertices(device)].any()
+        return note("still_live" if is_live else "not_isolated", device=device)
+    if at.step.action == "earth" and device.key not in at.state.proved_dead:
         return note("not_proved_dead", device=device)
-    if action == "close" and (found := at.isolated_by_switch(at.state.earths)):
-        earthed, other_side = found
-        return note(
-            "closes_onto_earth" if at.live[other_side] else "breaks_isolation", device=device, earthed=earthed
-        )
     return None
 
 
+def secured(at: Situation) -> Note | None:
+    section = at.island(at.device.key)
+    around = [at.network.switches[switch] for switch in at.network.wiring.boundary(section)]
+    loose = _untagged(at.network, at.state, section, around)
+    return note("zone_not_secured", device=at.device, switches=loose) if loose else None
+
+
 def backfeed(at: Situation) -> Note | None:
-    if at.step.action != "earth":
-        return None
-    generators = at.network.attached(at.island(at.network.vertex(at.device)), *GENERATOR_KINDS)
-    loose = [generator for generator in generators if not at.state.is_tagged(generator.key)]
+    section = at.island(at.device.key)
+    loose = _untagged(at.network, at.state, section, at.network.attached(section, *GENERATOR_KINDS))
     return note("generation_not_secured", device=at.device, generators=loose) if loose else None
 
 
-def rules_for(at: Situation) -> list[Callable[[Situation], Note | None]]:
+Rule = Callable[[Situation], Note | None]
+_BY_ACTION: dict[str, list[Rule]] = {
+    "close": [earthing, faults],
+    "untag": [tags, own_work],
+    "prove_dead": [earthing],
+    "earth": [earthing, backfeed, secured],
+    "remove_earth": [own_work],
+}
+
+
+def rules_for(at: Situation) -> list[Rule]:
     """The rules that bear on this step. The later ones assume that `position` held."""
-    if at.operates and at.device.kind == "switch":
-        in_bay = [disconnector] if at.network.switch_types[at.switch] == "DS" else []
-        in_bay += [bay_sequence] if in_bay and at.switch in bays(at.network) else []
-        return [position, tags, *in_bay, *([earthing] if at.step.action == "close" else [])]
-    by_action = {"untag": [tags], "prove_dead": [earthing], "earth": [earthing, backfeed]}
-    return [position, *by_action.get(at.step.action, [])]
+    rules: list[Rule] = [position]
+    if at.operates and at.network.is_switch(at.device):
+        rules.append(tags)
+        if at.network.switch_types[at.switch] == "DS":
+            rules += [disconnector, bay_sequence] if at.switch in bays(at.network) else [disconnector]
+    return rules + _BY_ACTION.get(at.step.action, [])

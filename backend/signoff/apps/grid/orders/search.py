@@ -1,14 +1,15 @@
 """The planner's view of the network: bays that open and close as one, and a search over open points."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from signoff.apps.grid.network.graph import Mask, Tree
-from signoff.apps.grid.network.model import Limits, State
+from signoff.apps.grid.network.model import Fault, Limits, State
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.orders.bays import bays
+from signoff.apps.grid.orders.zones import fault_fed_by, fixed_switches, island, vertices_of
 from signoff.apps.grid.solver.limits import Bounds
 from signoff.apps.grid.solver.newton import Solution, solver_for
 
@@ -16,6 +17,8 @@ from signoff.apps.grid.solver.newton import Solution, solver_for
 _BUDGET_BUS_FLOWS = 1_000_000
 _MIN_FLOWS, _MAX_FLOWS = 400, 4000
 _BEAM, _DEPTH = 3, 4
+# The excess of a closing onto a fault, beyond that of any flow.
+FORBIDDEN = 1e7
 
 
 @dataclass(frozen=True)
@@ -39,15 +42,24 @@ class Board:
         self.network, self.graph, self.bays = network, network.graph, bays(network)
         self.start = Draft(network.closed(state))
         self.bounds = Bounds(network, limits, self.solve(self.start.closed), *tolerated)
-        self.frozen = {place for place, switch in enumerate(network.switches) if state.is_tagged(switch.key)}
-        self.barred: list[int] = []
+        self.frozen = fixed_switches(network, state)
+        self.barred: set[int] = set()
+        self.kept_open: set[int] = set()
+        # To a closing, an earth that the field has made live is a fault like any other.
+        self._faults = [*state.faults, *(Fault(device=key, suspects=[key]) for key in state.earths)]
         for key in state.under_work():
-            island = self.graph.region([network.vertex(key)], self.start.closed.__getitem__)
-            if self.graph.root not in island:
-                self.frozen.update(self.graph.boundary(island))
+            section = island(network, self.start.closed, [key])
+            if self.graph.root not in section:
+                self.frozen.update(network.wiring.boundary(section))
+        self.bar(set(vertices_of(network, state.suspects())))
         self._flows: dict[bytes, tuple[float, float]] = {}
         self._budget = int(np.clip(_BUDGET_BUS_FLOWS // len(network.buses), _MIN_FLOWS, _MAX_FLOWS))
         self._spent = 0
+
+    def bar(self, vertices: set[int], points: Iterable[int] = ()) -> None:
+        """Keep the vertices dead, and close neither the switches around them nor `points`."""
+        self.barred |= vertices
+        self.kept_open.update(self.network.wiring.boundary(vertices), points)
 
     @property
     def exhausted(self) -> bool:
@@ -74,6 +86,8 @@ class Board:
             peak = float(np.fmax.reduce(solution.loading_percent, initial=0))
             self._flows[key] = self.bounds.excess(solution), peak
         excess, peak = self._flows[key]
+        if close and fault_fed_by(self.network, self._faults, closed, switch):
+            excess = FORBIDDEN
         worst = closed if excess > draft.excess else draft.worst
         return Draft(
             closed, (*draft.moves, (switch, close)), max(excess, draft.excess), max(peak, draft.peak), worst
@@ -110,16 +124,20 @@ class Board:
         open_switches = np.flatnonzero(~draft.closed).tolist()
         for breaker in dict.fromkeys(self.bays[each].breaker for each in open_switches if each in self.bays):
             needed = self.to_close(draft.closed, breaker)
-            if needed and self.frozen.isdisjoint(needed):
+            if needed and self._may_close(needed):
                 used = {
                     breaker,
                     *needed,
                     *(each for each in self.bays[breaker].disconnectors if draft.closed[each]),
                 }
-                ends = [end for each in sorted(used) for end in self.graph.ends[each]]
+                ends = [end for each in sorted(used) for end in self.graph.ends.get(each, ())]
                 outer = [end for end in ends if ends.count(end) == 1]
                 if len(outer) == 2 and set(outer).isdisjoint(self.barred):
                     yield breaker, outer[0], outer[1]
+
+    def _may_close(self, needed: list[int]) -> bool:
+        conducts = all(each in self.graph.ends for each in needed)
+        return conducts and self.frozen.isdisjoint(needed) and self.kept_open.isdisjoint(needed)
 
     def cuts(self, draft: Draft, path: list[int]) -> list[int]:
         """The closed switches along a path that may break load."""

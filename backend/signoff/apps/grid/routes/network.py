@@ -1,16 +1,19 @@
-"""A team's network in its recorded state, as a map."""
+"""A team's network in its recorded state, as a map, and the events that make that state."""
 
 import hashlib
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 import orjson
-from fastapi import APIRouter, Header, Response
+from fastapi import APIRouter, Header, Query, Response
 
 from signoff.apps import grid
+from signoff.apps.grid.dispatch.orders.events import FieldEvent, ReadBack, record_event
+from signoff.apps.grid.dispatch.orders.log import ShiftLog, shift_log
 from signoff.apps.grid.dispatch.orders.positions import load_positions
 from signoff.apps.grid.dispatch.page import Language
 from signoff.apps.grid.network.model import State
+from signoff.apps.grid.routes.alerts import alerts_without_waiting
 from signoff.blocking import in_thread
 from signoff.errors import Problem
 from signoff.ledger import people, read
@@ -31,6 +34,17 @@ async def get_network(
     return await in_thread(_map, sources, language, if_none_match)
 
 
+@router.post("/api/network/events")
+async def post_event(caller: Caller, event: FieldEvent, dry_run: bool = False) -> ReadBack:
+    sources = await read(people.sources, caller.team)
+    return await in_thread(record_event, sources, caller, event, None, dry_run)
+
+
+@router.get("/api/network/log")
+async def get_log(caller: Caller, hours: Annotated[float, Query(gt=0, le=24 * 366)] = 12) -> ShiftLog:
+    return await in_thread(shift_log, await read(people.sources, caller.team), hours)
+
+
 @lru_cache(maxsize=4)
 def _drawn(network: "Network", state: str) -> tuple[dict[str, Any], bytes]:
     """The collection's other keys, and its features as JSON without their brackets."""
@@ -39,7 +53,6 @@ def _drawn(network: "Network", state: str) -> tuple[dict[str, Any], bytes]:
 
 
 def _map(sources: Sources, language: Language, known_tags: str) -> Response:
-    from signoff.apps.grid.weather.alerts import load_alerts
     from signoff.apps.grid.weather.exposure import area_features
 
     now = load_positions(sources)
@@ -48,7 +61,7 @@ def _map(sources: Sources, language: Language, known_tags: str) -> Response:
     areas, notices = [], []
     if now.network.geographic and (sources.alerts or now.network.sample):
         try:
-            alerts = load_alerts(sources.alerts, sources.folder, language=language)
+            alerts = alerts_without_waiting(sources, language)
         except Problem as problem:
             notices = [problem.message]
         else:
@@ -60,7 +73,9 @@ def _map(sources: Sources, language: Language, known_tags: str) -> Response:
                 if each.unplaced
             ]
     about = {"name": now.network.name, "revision": now.revision, "notices": notices[:20]}
-    tag = hashlib.sha256(orjson.dumps([now.network.digest, state, about, areas])).hexdigest()[:32]
+    tag = hashlib.sha256(
+        orjson.dumps([now.network.digest, now.network.defaults.model_dump(), state, about, areas])
+    ).hexdigest()[:32]
     headers = {"etag": f'W/"{tag}"', "cache-control": "private, no-cache"}
     if tag in known_tags:
         return Response(status_code=304, headers=headers)

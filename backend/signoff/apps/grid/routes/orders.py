@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
-from signoff.apps.grid.dispatch.orders import book
+from signoff.apps.grid.dispatch.orders import book, store
 from signoff.apps.grid.dispatch.orders.printing import as_html
 from signoff.apps.grid.dispatch.orders.sheet import IssuedOrder, OrderSummary, Status
 from signoff.apps.grid.dispatch.page import Language
@@ -34,18 +34,18 @@ async def list_orders(caller: Caller, paging: Paging, status: str = "") -> Listi
     statuses = {name for name in status.split(",") if name}
     if not statuses <= set(get_args(Status)):
         raise Refused(f"status takes {', '.join(get_args(Status))}.")
-    orders, total = await read(book.list_orders, caller.team, statuses, paging.limit, paging.offset)
+    orders, total = await read(store.list_orders, caller.team, statuses, paging.limit, paging.offset)
     return Listing[OrderSummary](items=[_seen_by(caller, order) for order in orders], total=total)
 
 
 @router.get("/{number}")
 async def get_order(caller: Caller, number: int) -> IssuedOrder:
-    return _seen_by(caller, await read(book.get_order, caller.team, number))
+    return _seen_by(caller, await read(store.get_order, caller.team, number))
 
 
 @router.get("/{number}/print")
 async def print_order(caller: Caller, number: int, language: Language = "en") -> HTMLResponse:
-    order = await read(book.get_order, caller.team, number)
+    order = await read(store.get_order, caller.team, number)
     policy = {"content-security-policy": "default-src 'none'; style-src 'unsafe-inline'"}
     return HTMLResponse(await in_thread(as_html, order, language), headers=policy)
 
@@ -54,6 +54,12 @@ async def print_order(caller: Caller, number: int, language: Language = "en") ->
 async def confirm_step(caller: Caller, number: int, step: int) -> IssuedOrder:
     sources = await read(people.sources, caller.team)
     return _seen_by(caller, await in_thread(book.confirm, sources, caller, number, step))
+
+
+@router.post("/{number}/resume")
+async def resume_order(caller: Caller, number: int) -> IssuedOrder:
+    sources = await read(people.sources, caller.team)
+    return _seen_by(caller, await in_thread(book.resume, sources, caller, number))
 
 
 @router.post("/{number}/cancel")

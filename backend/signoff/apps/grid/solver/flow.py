@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from signoff.apps.grid.network.model import (
     BRANCH_KINDS,
     NORMAL,
-    STANDARD_LIMITS,
     Device,
     GridProblem,
     Note,
@@ -17,7 +16,8 @@ from signoff.apps.grid.network.model import (
     note,
 )
 from signoff.apps.grid.network.network import Network
-from signoff.apps.grid.solver.limits import Bounds
+from signoff.apps.grid.network.state import with_position
+from signoff.apps.grid.solver.limits import Bounds, unrated_branches
 from signoff.apps.grid.solver.newton import Real, Solution, solver_for
 from signoff.errors import Problem
 
@@ -34,6 +34,7 @@ class Summary(BaseModel):
     max_vm_at: Device | None
     violations: list[Note]
     violation_count: int
+    unrated: list[Note]
 
 
 class BusFlow(BaseModel):
@@ -109,7 +110,7 @@ def summarise(network: Network, solution: Solution, load_scale: float = 1) -> Su
         extreme(vm, -1),
         extreme(vm),
     )
-    bounds = Bounds(network, STANDARD_LIMITS)
+    bounds = Bounds(network)
     return Summary(
         load_mw=round(network.load_mw[solution.tree.live].sum() * load_scale, 6),
         lost_load_mw=round(solution.dead_load_mw, 6),
@@ -122,6 +123,7 @@ def summarise(network: Network, solution: Solution, load_scale: float = 1) -> Su
         max_vm_at=None if highest is None else network.buses[highest],
         violations=bounds.violations(solution),
         violation_count=bounds.count(solution),
+        unrated=unrated_branches(network, solution.tree.live),
     )
 
 
@@ -164,8 +166,8 @@ def what_if(
     network: Network,
     state: State = NORMAL,
     out: Iterable[Device | str] = (),
-    open: Iterable[int] = (),
-    close: Iterable[int] = (),
+    open: Iterable[int | Device] = (),
+    close: Iterable[int | Device] = (),
     load_scale: float = 1,
 ) -> WhatIf:
     """The flow with lines, transformers or buses out, switches moved, or every load scaled."""
@@ -173,21 +175,23 @@ def what_if(
         raise Problem("Loads can be scaled by 0 to 100 times.")
     before = solve_state(network, state)
     devices = [network.device(device) for device in out]
-    moved = dict.fromkeys(close, True) | dict.fromkeys(open, False)
-    moved |= {device.id: False for device in devices if device.kind == "switch"}
-    for index in moved:
-        network.device(f"switch:{index}")
-    closed = network.closed(State(switches=state.switches | moved))
+    moved = {_switch(network, each): True for each in close}
+    moved |= {_switch(network, each): False for each in [*open, *(d for d in devices if d.kind == "switch")]}
+    for switch, position in moved.items():
+        state = with_position(network, state, switch, position)
+    closed = network.closed(state)
     gone = outage_vertices(network, [device for device in devices if device.kind != "switch"])
     after = solver_for(network).solve(closed, gone, load_scale, near=before)
     live = after.tree.live
     cut = set(np.flatnonzero(before.tree.live & ~live).tolist())
+    barred = gone | {vertex for key in state.suspects() for vertex in network.vertices(key)}
     reach = network.graph.region(cut - gone, lambda s: closed[s] and gone.isdisjoint(network.graph.ends[s]))
     ties = [
         network.switches[switch]
         for switch, (a, b) in network.graph.ends.items()
         if not closed[switch] and ((a in reach and live[b]) or (b in reach and live[a]))
-        if network.switches[switch].id not in moved and gone.isdisjoint((a, b))
+        if network.switches[switch] not in moved and barred.isdisjoint((a, b))
+        if network.switches[switch] not in devices and _is_usable(state, network.switches[switch])
     ]
     return WhatIf(
         converged=after.converged,
@@ -199,6 +203,14 @@ def what_if(
         ties=ties,
         radial=not network.looped(closed, gone),
     )
+
+
+def _switch(network: Network, which: int | Device) -> Device:
+    return network.device(f"switch:{which}" if isinstance(which, int) else which)
+
+
+def _is_usable(state: State, tie: Device) -> bool:
+    return not state.is_tagged(tie.key) and tie.key not in state.defective
 
 
 def outage_vertices(network: Network, devices: Iterable[Device | str]) -> set[int]:

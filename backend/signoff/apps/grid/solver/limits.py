@@ -2,10 +2,15 @@
 
 import numpy as np
 
-from signoff.apps.grid.network.model import Limits, Note, note
+from signoff.apps.grid.network.graph import Mask
+from signoff.apps.grid.network.model import BRANCH_KINDS, STANDARD_LIMITS, Device, Limits, Note, note
 from signoff.apps.grid.network.network import Network
-from signoff.apps.grid.solver.newton import Real, Solution
+from signoff.apps.grid.solver.newton import Real, Solution, solver_for
 
+STANDARD = {"max_loading_percent": 100.0, "min_vm_pu": 0.95, "max_vm_pu": 1.05}
+# Files write "no limit" as a number: 0 or 2 pu for a voltage, 0% for a loading, 99999 kA for a line.
+_MEANT_BELOW = {"max_loading_percent": np.inf, "min_vm_pu": 2, "max_vm_pu": 2}
+_UNRATED_KA = 9999
 # To rank violations of both kinds, 0.01 pu weighs as much as 10 points of loading.
 _POINTS_PER_PU = 1000
 # An existing violation counts as no worse within these, so that a ripple from elsewhere stops no order.
@@ -13,26 +18,94 @@ _RIPPLE_PERCENT, _RIPPLE_PU = 0.1, 0.0002
 _NO_SOLUTION = 1e6
 
 
-class Bounds:
-    """What each branch and bus is allowed: the limits, widened to `existing` if they tolerate that."""
+def _carriers(network: Network) -> list[Device]:
+    """The owner of each branch, then each switch that has a rating."""
+    owners = [branch.owner for branch in network.data.branches]
+    # The inner branch of a network equivalent belongs to no device, so its bus stands for it.
+    return [
+        network.device(key) if network.has(key) else network.buses[min(branch.ends)]
+        for key, branch in zip(owners, network.data.branches, strict=True)
+    ] + [network.switches[place] for place in solver_for(network).switches.places]
 
-    def __init__(self, network: Network, limits: Limits, *existing: Solution) -> None:
-        self.network, self.limits = network, limits
-        self.loading = np.full(len(network.data.branches), limits.max_loading_percent, dtype=float)
-        self.low = np.full(len(network.buses), limits.min_vm_pu)
-        self.high = np.full(len(network.buses), limits.max_vm_pu)
-        for start in existing if limits.tolerate_existing else ():
-            loading, vm = start.loading_percent, start.vm_pu[: len(network.buses)]
+
+def _limits_in_file(network: Network) -> dict[str, tuple[list[Device], Real]]:
+    """For each kind of limit, the devices that it applies to, and the file's value or NaN."""
+    found = {}
+    for name, below in _MEANT_BELOW.items():
+        devices = network.buses if name.endswith("pu") else network.derived(_carriers)
+        values = np.array([network.item(device).ratings.get(name, 0) for device in devices], dtype=float)
+        found[name] = devices, np.where((values > 0) & (values < below), values, np.nan)
+    return found
+
+
+def _limit(network: Network, limits: Limits, name: str) -> Real:
+    """What was asked for, or else the file's own, or else the team's default, or else the standard."""
+    values = network.derived(_limits_in_file)[name][1]
+    if (asked := getattr(limits, name)) is not None:
+        return np.full(len(values), float(asked))
+    return np.where(np.isnan(values), getattr(network.defaults, name) or STANDARD[name], values)
+
+
+def own_limits(network: Network) -> dict[str, dict[str, float]]:
+    """By device, the limits that are not the standard ones."""
+    found: dict[str, dict[str, float]] = {}
+    for name, (devices, _) in network.derived(_limits_in_file).items():
+        values = _limit(network, STANDARD_LIMITS, name)
+        for place in np.flatnonzero(values != STANDARD[name]).tolist():
+            found.setdefault(devices[place].key, {})[name] = float(values[place])
+    return found
+
+
+def _without_rating(network: Network) -> list[tuple[Device, int]]:
+    return [
+        (device, network.vertex(device))
+        for device in network.devices(*BRANCH_KINDS)
+        if float(network.item(device).ratings.get("max_i_ka", 0)) >= _UNRATED_KA
+        or not all(max(network.data.branches[place].rated) > 0 for place in network.branches_of[device.key])
+    ]
+
+
+def unrated_branches(network: Network, live: Mask) -> list[Note]:
+    """Names the live lines and transformers whose loading cannot be checked, if there are any."""
+    unrated = [device for device, vertex in network.derived(_without_rating) if live[vertex]]
+    return [note("unrated_branches", devices=unrated)] if unrated else []
+
+
+def unrated_switches(network: Network, operated: list[Device]) -> list[Note]:
+    """Names the switches whose current cannot be checked, the operated ones first."""
+    unrated = network.derived(_unrated_switches)
+    first = [switch for switch in dict.fromkeys(operated) if switch.key in unrated]
+    rest = unrated.copy()
+    for switch in first:
+        del rest[switch.key]
+    return [note("unrated_switches", devices=[*first, *rest.values()])] if unrated else []
+
+
+def _unrated_switches(network: Network) -> dict[str, Device]:
+    rated = {network.switches[place] for place in solver_for(network).switches.places}
+    return {switch.key: switch for switch in network.devices("switch") if switch not in rated}
+
+
+class Bounds:
+    """What each branch, switch and bus is allowed: its limit, widened to what it has in `tolerated`."""
+
+    def __init__(self, network: Network, limits: Limits = STANDARD_LIMITS, *tolerated: Solution) -> None:
+        self.network, self.limits, self.carriers = network, limits, network.derived(_carriers)
+        self.loading, self.low, self.high = self._stated = [
+            _limit(network, limits, name) for name in STANDARD
+        ]
+        for start in tolerated:
+            loading, vm = _loadings(start), start.vm_pu[: len(network.buses)]
             self.loading = np.where(loading > self.loading, loading + _RIPPLE_PERCENT, self.loading)
             self.low = np.where(vm < self.low, vm - _RIPPLE_PU, self.low)
             self.high = np.where(vm > self.high, vm + _RIPPLE_PU, self.high)
 
     def excesses(self, solution: Solution) -> tuple[Real, Real]:
-        """By how much each branch and each bus is over, in points; 0 if it is not."""
+        """By how much each carrier and each bus is over, in points; 0 if it is not."""
         # Rounded, so that a bus held exactly at a limit is within it.
         vm = solution.vm_pu[: len(self.low)].round(10)
         outside = np.fmax(self.low - vm, vm - self.high) * _POINTS_PER_PU
-        return np.fmax(solution.loading_percent - self.loading, 0), np.fmax(outside, 0)
+        return np.fmax(_loadings(solution) - self.loading, 0), np.fmax(outside, 0)
 
     def excess(self, solution: Solution) -> float:
         """One figure for a search to lower. It is 0 exactly when every limit holds."""
@@ -48,18 +121,20 @@ class Bounds:
         if not solution.converged:
             return [note("not_converged")]
         excesses = np.concatenate(self.excesses(solution))
-        worst = np.argsort(-excesses, kind="stable")[:most]
-        return [self._word(solution, int(place)) for place in worst if excesses[place] > 0]
+        over = np.flatnonzero(excesses)
+        worst = over[np.argsort(-excesses[over], kind="stable")[:most]]
+        return [self._word(solution, place) for place in worst.tolist()]
 
     def _word(self, solution: Solution, place: int) -> Note:
-        network, limits = self.network, self.limits
-        if place < len(self.loading):
-            device = network.device(network.data.branches[place].owner)
-            loading = solution.loading_percent[place]
-            return note("overload", device=device, value=loading, limit=limits.max_loading_percent)
-        bus = place - len(self.loading)
+        loading, low, high = self._stated
+        if place < len(loading):
+            value = _loadings(solution)[place]
+            return note("overload", device=self.carriers[place], value=value, limit=loading[place])
+        bus = place - len(loading)
         vm = solution.vm_pu[bus]
-        code, limit = (
-            ("undervoltage", limits.min_vm_pu) if vm < self.low[bus] else ("overvoltage", limits.max_vm_pu)
-        )
-        return note(code, device=network.buses[bus], value=vm, limit=limit)
+        code, limit = ("undervoltage", low[bus]) if vm < low[bus] else ("overvoltage", high[bus])
+        return note(code, device=self.network.buses[bus], value=vm, limit=limit)
+
+
+def _loadings(solution: Solution) -> Real:
+    return np.concatenate([solution.loading_percent, solution.switch_percent])

@@ -15,6 +15,7 @@ from scipy.sparse.linalg import splu
 
 from signoff.apps.grid.network.graph import Indices, Mask, Tree
 from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.solver.switches import SwitchCurrents
 
 Complex = NDArray[np.complex128]
 Real = NDArray[np.float64]
@@ -34,6 +35,8 @@ class Solution:
     vm_pu: Real
     current: Complex
     loading_percent: Real
+    # Of the switches that have a rating, in the order of `SwitchCurrents.places`.
+    switch_percent: Real
     dead_load_mw: float
 
 
@@ -41,6 +44,7 @@ class Solution:
 class Equations:
     """One state's circuit. Live nodes that closed switches join share a row."""
 
+    closed: Mask
     size: int
     nodes: Indices
     row: Indices
@@ -79,6 +83,7 @@ class Solver:
             self.held_va[unit.node] = unit.va_radians if unit.slack else np.nan
         self.end_switches = np.array(network.end_switches, dtype=np.intp).reshape(-1, 3).T
         self.couplings = np.array(network.couplings, dtype=np.intp).reshape(-1, 3).T
+        self.switches = SwitchCurrents(network)
         self.guess = np.array([node.recorded or np.nan for node in data.nodes], dtype=complex)
         self.guess = self.solve(network.normally_closed).voltage
 
@@ -88,11 +93,19 @@ class Solver:
         """The flow with these switch positions and without the vertices in `out`."""
         tree = self.network.graph.tree(closed, out)
         equations = self.assemble(closed, tree.live)
-        demand = (
-            self.demand if load_scale == 1 else self.demand + (load_scale - 1) * self.network.derived(_loads)
-        )
-        solved = self._iterate(equations, demand, near.voltage if near else self.guess)
+        solved = self._iterate(equations, self._scaled(load_scale), near.voltage if near else self.guess)
         return self.solution(tree, equations, solved, load_scale)
+
+    def _scaled(self, load_scale: float) -> Complex:
+        if load_scale == 1:
+            return self.demand
+        return np.asarray(self.demand + (load_scale - 1) * self.network.derived(_loads))
+
+    def _drawn(self, demand: Complex, nodes: Indices | slice, level: Real) -> Complex:
+        """What the nodes draw at these voltages."""
+        change = self.by_current[nodes] * (level - 1) + self.by_impedance[nodes] * (level**2 - 1)
+        drawn = demand[nodes]
+        return np.asarray(drawn + drawn.real * change.real + 1j * drawn.imag * change.imag)
 
     def solution(
         self, tree: Tree, equations: Equations, solved: Complex | None, load_scale: float = 1
@@ -109,7 +122,14 @@ class Solver:
         loading = np.fmax(*(np.abs(current) * self.percent_per_unit))
         loading[dead | (solved is None)] = np.nan
         dead_load = float(self.network.load_mw[~tree.live].sum()) * load_scale
-        return Solution(solved is not None, tree, voltage, np.abs(voltage), current, loading, dead_load)
+        vm, through_switches = np.abs(voltage), np.empty(0)
+        if self.switches.places:
+            drawn = self._drawn(self._scaled(load_scale), slice(None), vm)
+            with np.errstate(invalid="ignore"):
+                leaving = np.nan_to_num((drawn / voltage).conj() + self.shunt * voltage)
+            np.add.at(leaving, self.ends, current)
+            through_switches = self.switches.percent(equations.closed, current, leaving)
+        return Solution(solved is not None, tree, voltage, vm, current, loading, through_switches, dead_load)
 
     def assemble(self, closed: Mask, live: Mask) -> Equations:
         nodes = np.flatnonzero(live[: self.count])
@@ -133,7 +153,7 @@ class Solver:
         used = values != 0
         used[len(values) - len(nodes) :] = True
         matrix = csc_matrix((values[used], (rows[used], columns[used])), shape=(size, size))
-        return Equations(size, nodes, row, through, admittance, matrix)
+        return Equations(closed, size, nodes, row, through, admittance, matrix)
 
     def _fuse(self, closed: Mask, live: Mask, nodes: Indices) -> Indices:
         a, b, _ = self.couplings[
@@ -161,9 +181,7 @@ class Solver:
         def injection(voltage: Complex) -> Complex:
             drawn = demand[nodes]
             if self.follows_voltage:
-                level = np.abs(voltage[rows])
-                change = self.by_current[nodes] * (level - 1) + self.by_impedance[nodes] * (level**2 - 1)
-                drawn = drawn + drawn.real * change.real + 1j * drawn.imag * change.imag
+                drawn = self._drawn(demand, nodes, np.abs(voltage[rows]))
             return _sum_by(rows, self.generation[nodes] - drawn, size)
 
         def newton(start: Complex) -> Complex | None:

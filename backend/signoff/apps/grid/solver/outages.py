@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from pydantic import BaseModel
 
-from signoff.apps.grid.network.model import BRANCH_KINDS, NORMAL, STANDARD_LIMITS, State
+from signoff.apps.grid.network.model import BRANCH_KINDS, NORMAL, State
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.solver.compensation import solve_outages
 from signoff.apps.grid.solver.flow import extreme, solve_state
@@ -31,10 +31,11 @@ def contingencies(
 ) -> list[Contingency]:
     """Worst first: those with no solution, then by the load that the outage cuts, then by loading."""
     base = solve_state(network, state)
-    bounds = Bounds(network, STANDARD_LIMITS)
-    devices = [device for device in network.devices(*BRANCH_KINDS) if network.item(device).in_service]
+    bounds = Bounds(network)
+    closed = network.closed(state)
+    devices = [device for device in network.devices(*BRANCH_KINDS) if network.in_service(device, closed)]
     results = []
-    solutions = solve_outages(network, network.closed(state), base, [network.vertices(d) for d in devices])
+    solutions = solve_outages(network, closed, base, [network.vertices(d) for d in devices])
     for done, (device, solution) in enumerate(zip(devices, solutions, strict=True), 1):
         loading, branch = extreme(solution.loading_percent)
         vm = solution.vm_pu[: len(network.buses)]

@@ -1,4 +1,4 @@
-"""A team's network, with the switch positions, earths and tags recorded for it."""
+"""A team's network, with the switch positions, earths, tags and faults recorded for it."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import Connection
 
 from signoff.apps import grid
-from signoff.apps.grid.network.model import NORMAL, State, Tag
+from signoff.apps.grid.dispatch.orders.upgrade import with_history
+from signoff.apps.grid.limits import team_limits
+from signoff.apps.grid.network.model import NORMAL, Fault, Move, State, Tag
 from signoff.ledger import reading, records
 from signoff.sources import Sources
 
@@ -26,17 +28,18 @@ class Positions:
 
 
 def load_positions(sources: Sources) -> Positions:
-    network = grid.load_network(sources.grid, cache=sources.folder)
+    network = grid.load_network(sources.grid, cache=sources.folder).with_defaults(team_limits(sources))
     with reading() as db:
         saved = records.values(db, sources.team, KIND)
-    # A new edition of the same file must not forget which lines are earthed.
-    ours = [each for each in saved if network.identity == each["identity"] or network.name == each["name"]]
-    revision = max((each["revision"] for each in saved), default=0)
-    if not ours:
-        return Positions(network, NORMAL, revision, [])
-    latest = max(ours, key=lambda each: int(each["revision"]))
-    state, orphans = _carried_over(network, latest)
-    return Positions(network, state, revision, orphans)
+        # A new edition of the same file must not forget which lines are earthed.
+        ours = [
+            each for each in saved if network.identity == each["identity"] or network.name == each["name"]
+        ]
+        latest = max(ours, key=lambda each: int(each["revision"]), default=None)
+        state, orphans = _carried_over(network, latest) if latest else (NORMAL, [])
+        if not latest or "moves" not in latest["state"]:
+            state = with_history(db, sources.team, network, state)
+    return Positions(network, state, max((each["revision"] for each in saved), default=0), orphans)
 
 
 def save_positions(db: Connection, team: str, before: Positions, state: State) -> None:
@@ -49,8 +52,10 @@ def save_positions(db: Connection, team: str, before: Positions, state: State) -
 
 
 def _named_in(state: State) -> set[str]:
-    tagged = (key for tag in state.tags for key in (tag.device, tag.holder) if key)
-    return {*(f"switch:{index}" for index in state.switches), *state.earths, *state.proved_dead, *tagged}
+    marks: list[Tag | Move] = [*state.tags, *state.moves]
+    held = (key for each in marks for key in (each.device, each.holder) if key)
+    faulted = [*state.suspects(), *(fault.device for fault in state.faults), *state.tripped, *state.defective]
+    return {*state.off_normal(), *state.earths, *state.proved_dead, *held, *faulted}
 
 
 def _carried_over(network: "Network", saved: dict[str, Any]) -> tuple[State, list[str]]:
@@ -58,24 +63,39 @@ def _carried_over(network: "Network", saved: dict[str, Any]) -> tuple[State, lis
     state = State.model_validate(saved["state"])
     if saved["identity"] == network.identity and all(map(network.has, saved["names"])):
         return state, []
-    by_name = {(device.kind, device.name): device for device in network.devices()}
+    by_name = {(device.kind, device.name): device.key for device in network.devices()}
     now = {
-        key: device
-        for key, name in saved["names"].items()
-        if (device := by_name.get((key.split(":")[0], name)))
+        key: new for key, name in saved["names"].items() if (new := by_name.get((key.split(":")[0], name)))
     }
-    moved = {
-        now[key]: closed for index, closed in state.switches.items() if (key := f"switch:{index}") in now
-    }
-    carried = State(
-        switches={
-            switch.id: closed for switch, closed in moved.items() if closed != network.item(switch).closed
-        },
-        earths=[now[key].key for key in state.earths if key in now],
-        tags=[
-            Tag(device=now[tag.device].key, holder=now[tag.holder].key if tag.holder in now else "")
-            for tag in state.tags
-            if tag.device in now
+
+    def kept(keys: list[str]) -> list[str]:
+        return [now[key] for key in keys if key in now]
+
+    def switches(keys: list[str]) -> list[str]:
+        return [key for key in kept(keys) if key in network.switch_place]
+
+    carried = NORMAL
+    for key, closed in state.off_normal().items():
+        for new in switches([key]):
+            carried = grid.with_position(network, carried, network.device(new), closed)
+    faults = [
+        # A fault outlives the switch that it was behind, on each of its suspects.
+        Fault(device=device, suspects=kept(fault.suspects) if fault.device in now else [device])
+        for fault in state.faults
+        for device in kept([fault.device]) or kept(fault.suspects)
+    ]
+    rest = {
+        "earths": kept(state.earths),
+        "tags": [
+            Tag(device=now[t.device], holder=now.get(t.holder, "")) for t in state.tags if t.device in now
         ],
-    )
-    return carried, [name for key, name in saved["names"].items() if key not in now]
+        "faults": [fault for fault in faults if fault.suspects],
+        "tripped": switches(state.tripped),
+        "defective": switches(state.defective),
+        "moves": [
+            move.model_copy(update={"device": new, "holder": now.get(move.holder, "")})
+            for move in state.moves
+            for new in switches([move.device])
+        ],
+    }
+    return carried.model_copy(update=rest), [name for key, name in saved["names"].items() if key not in now]

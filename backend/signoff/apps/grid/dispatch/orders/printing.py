@@ -2,6 +2,7 @@
 
 from markdown_it import MarkdownIt
 
+from signoff.apps.grid.dispatch.orders.events import ReadBack
 from signoff.apps.grid.dispatch.orders.sheet import STATUSES, IssuedOrder
 from signoff.apps.grid.dispatch.page import Markdown
 
@@ -50,7 +51,13 @@ def write_order(page: Markdown, order: IssuedOrder) -> None:
 
 
 def write_next_step(page: Markdown, order: IssuedOrder) -> None:
-    if order.active:
+    if order.status == "suspended":
+        page.say(
+            "Do not carry it out. To have it checked again, say “resume {label}”.",
+            "此票暂不得执行。如需重新校核，请说“继续执行 {label}”。",
+            label=order.label,
+        )
+    elif order.active:
         page.say(
             "Next is step {number}: {step}. Once it is carried out, say “confirm step {number} of {label}”.",
             "下一步是第 {number} 步：{step}。执行完毕后请说“确认 {label} 第 {number} 步”。",
@@ -58,6 +65,14 @@ def write_next_step(page: Markdown, order: IssuedOrder) -> None:
             number=order.done + 1,
             label=order.label,
         )
+
+
+def write_read_back(page: Markdown, read_back: ReadBack) -> None:
+    lead = ("**Recorded:** {event}", "**已记录**：{event}")
+    if not read_back.changed:
+        lead = ("**Already on the record:** {event}", "**此前已记录**：{event}")
+    page.say(*lead, event=read_back.model_dump())
+    page.bullets(warning.model_dump() for warning in read_back.warnings)
 
 
 def as_html(order: IssuedOrder, language: str) -> str:

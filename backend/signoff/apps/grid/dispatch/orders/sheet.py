@@ -9,10 +9,12 @@ from signoff.apps.grid.dispatch.page import Words, worded
 from signoff.apps.grid.network.model import Check, Device, Goal, Note, Order, Verdict
 from signoff.errors import Problem
 
-Status = Literal["issued", "in_progress", "completed", "cancelled", "stopped"]
+Status = Literal["issued", "in_progress", "suspended", "completed", "cancelled", "stopped"]
+ACTIVE = ("issued", "in_progress", "suspended")
 STATUSES: dict[str, Words] = {
     "issued": ("issued", "已签发"),
     "in_progress": ("in progress", "执行中"),
+    "suspended": ("suspended", "已暂停"),
     "completed": ("completed", "已完成"),
     "cancelled": ("cancelled", "已作废"),
     "stopped": ("stopped", "已中止"),
@@ -21,6 +23,7 @@ TITLES: dict[Goal, Words] = {
     "isolate": ("Take {} out of service", "{} 停电转检修"),
     "restore": ("Return {} to normal", "{} 恢复正常运行方式"),
     "fault": ("Isolate the fault on {} and restore supply", "隔离 {} 的故障并恢复供电"),
+    "resupply": ("Restore supply to {}", "恢复 {} 的供电"),
     "relieve": ("Relieve {}", "为 {} 减载"),
     "typed": ("Typed order for {}", "{} 的手拟操作票"),
 }
@@ -105,7 +108,7 @@ class OrderSummary(Heading):
 
     @property
     def active(self) -> bool:
-        return self.status in ("issued", "in_progress")
+        return self.status in ACTIVE
 
     def brief(self) -> dict[str, Any]:
         return self.model_dump(include={"number", "label", "status", "done", "total"})
@@ -121,6 +124,8 @@ def title_of(order: Order) -> Text:
     ]
     subject = order.target or ([*worked_on, order.steps[0].device][0] if order.goal == "typed" else None)
     english, chinese = TITLES[order.goal]
+    if order.goal == "fault" and subject and subject.kind == "switch":
+        english, chinese = "Switch off the fault behind {}", "切除 {} 之后的故障"
     return Text(
         text=english.format(subject.name if subject else "the network"),
         text_zh=chinese.format(subject.name if subject else "电网"),

@@ -65,11 +65,19 @@ def whole(clauses: list[Clause]) -> str:
     return " ".join(clause.text for clause in clauses)
 
 
+def with_placeholders(question: str, names: Names = NO_NAMES) -> str:
+    """The whole message, with DEV or SW in place of each device."""
+    return re.sub(r" (?=[,.;:!?。])", "", " ".join(_mask(_normalise(question, names)).split()))
+
+
+def _mask(text: str) -> str:
+    return re.sub(" +", " ", MENTION.sub(lambda match: " SW " if match["switch"] else " DEV ", text))
+
+
 def clauses_of(question: str, names: Names = NO_NAMES) -> list[Clause]:
     text = _normalise(question, names)
     mentions = (match.group() for match in MENTION.finditer(text))
-    masked = MENTION.sub(lambda match: " SW " if match["switch"] else " DEV ", text)
-    masked = re.sub(" +", " ", masked)
+    masked = _mask(text)
     clauses: list[Clause] = []
     position = 0
     for boundary in [*lexicon().boundary.finditer(masked), None]:

@@ -23,6 +23,8 @@ _DONE = re.compile(
     r"(?:confirm(?:ed)?|mark|record|done|completed?|finished|carriedout|executed|确认|完成|执行|完毕|做?完|好)+"
 )
 _CANCEL = re.compile("cancel|abort|withdraw|取消|作废|撤销|终止")
+_FAILED = re.compile("(?:record)?failed|couldnotbe(?:done|carriedout)|(?:执行|操作)?失败|无法执行")
+_RESUME = re.compile("resume|continue|继续(?:执行)?|恢复执行")
 _A_TAG = r"(?:an? |the )?(?:(?:danger|safety|hold|do[ -]not[ -]operate) )?tags?"
 _WHICH = r"(?:SW|DEV|it|它)"
 _TAGGING = {
@@ -50,7 +52,7 @@ _LONGEST = 500
 
 @dataclass(frozen=True)
 class Command:
-    verb: Literal["confirm", "cancel", "tag", "untag", "show"]
+    verb: Literal["confirm", "fail", "resume", "cancel", "tag", "untag", "show"]
     order: int | None = None
     step: int | None = None
     reason: str = ""
@@ -77,6 +79,11 @@ def read_command(question: str, names: Names = NO_NAMES) -> Command:
     if step is not None and _DONE.fullmatch(_rest(text)):
         return Command("confirm", order, step)
     head, *reason = re.split(r"[:,] ?| because | - |因为", typed, maxsplit=1)
+    if step is not None and _STEP.search(head.lower()) and _FAILED.fullmatch(_rest(head.lower())):
+        # The reason is free text, so only the words before it name the order.
+        return Command("fail", _number(_ORDER.search(head.lower())), step, "".join(reason))
+    if step is None and re.search(r"order|\bso-?\d|票", text) and _RESUME.fullmatch(_rest(text)):
+        return Command("resume", order)
     names_an_order = re.search(r"order|\bso-?\d|票", head.lower())
     if names_an_order and step is None and _CANCEL.fullmatch(_rest(head.lower())):
         return Command("cancel", order, reason="".join(reason))

@@ -4,8 +4,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Specialist = Literal["equipment", "weather", "topology", "advice"]
+# The tasks that record a field event, each with the event's fields.
+EVENTS: dict[str, dict[str, str | bool]] = {
+    "report_opened": {"type": "switch", "closed": False},
+    "report_closed": {"type": "switch", "closed": True},
+    **{f"report_{kind}": {"type": kind} for kind in ("trip", "fault", "defect", "repaired")},
+}
 TASKS: dict[Specialist, tuple[str, ...]] = {
-    "equipment": ("facts", "history", "tags"),
+    "equipment": ("facts", "history", "tags", "off_normal", "log", "condition"),
     "weather": ("weather",),
     "topology": ("flow", "supply", "outage", "what_if", "contingencies"),
     "advice": (
@@ -19,6 +25,7 @@ TASKS: dict[Specialist, tuple[str, ...]] = {
         "orders",
         "tag",
         "untag",
+        *EVENTS,
     ),
 }
 SPECIALIST_OF = {task: specialist for specialist, tasks in TASKS.items() for task in tasks}

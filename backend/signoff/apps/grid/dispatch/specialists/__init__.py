@@ -1,5 +1,5 @@
 """The four specialists. Each reads the network in its recorded state, and changes nothing."""
 
-from signoff.apps.grid.dispatch.specialists import advice, equipment, outages, topology, weather
+from signoff.apps.grid.dispatch.specialists import advice, equipment, outages, record, topology, weather
 
-SKILLS = equipment.SKILLS | weather.SKILLS | topology.SKILLS | outages.SKILLS | advice.SKILLS
+SKILLS = equipment.SKILLS | record.SKILLS | weather.SKILLS | topology.SKILLS | outages.SKILLS | advice.SKILLS

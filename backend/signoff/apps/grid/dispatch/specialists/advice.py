@@ -3,16 +3,19 @@
 import re
 
 from signoff.apps import grid
-from signoff.apps.grid.dispatch.orders import book
+from signoff.apps.grid.dispatch.orders import conflicts
 from signoff.apps.grid.dispatch.orders.action import arguments_for
 from signoff.apps.grid.dispatch.orders.positions import Positions, load_positions
 from signoff.apps.grid.dispatch.orders.sheet import Text, title_of
+from signoff.apps.grid.dispatch.orders.store import active_orders
 from signoff.apps.grid.dispatch.page import Markdown
 from signoff.apps.grid.dispatch.specialists.query import Data, Query, Skill, plain
-from signoff.apps.grid.network.model import Goal, GridProblem, Limits, Plan, Tag
+from signoff.apps.grid.network.model import Goal, GridProblem, Limits, Plan, State, Tag
+from signoff.ledger import reading
 from signoff.sources import Sources
 from signoff.tools import tool
 
+NEEDLESS = ("nothing_to_do", "nothing_overloaded", "fault_not_located")
 GOALS: dict[str, Goal] = {"isolate": "isolate", "restore": "restore", "fault": "fault", "relieve": "relieve"}
 _SHED = re.compile(
     r"\b(?:with|allow\w*|accept\w*|permit\w*|even if (?:we|it|you)) (?:some )?(?:load[ -])?shed"
@@ -21,6 +24,7 @@ _SHED = re.compile(
 )
 _DESPITE = re.compile(r"despite (?:the )?(?:existing )?violations|(?<!不)允许现有越限", re.IGNORECASE)
 _BELOW = re.compile(r"(?:\b(?:below|under|to|within)|到|至|低于|控制在) ?(\d{1,3}(?:\.\d+)?) ?(?:%|percent)")
+_SUPPLY = re.compile(r"\b(?:supply|supplies|power|load|customers)\b|供电|送电|复电|负荷", re.IGNORECASE)
 _LEAD_IN = re.compile(r"[^:：,，;；\n\d]{1,120}[:：]")
 _IT = re.compile(r"\bit\b|它", re.IGNORECASE | re.ASCII)
 
@@ -30,30 +34,46 @@ def draft_order(query: Query, sources: Sources) -> Data:
     now = load_positions(sources)
     target = next(iter(query.devices), None)
     goal = GOALS.get(query.task) or _evident_goal(now, target)
+    if goal == "restore" and _only_supply(now, target, query):
+        goal, target = "resupply", None
     below = _BELOW.search(query.question)
     plan = grid.plan(
         now.network,
-        now.state,
+        _sparing_begun_orders(now, sources.team) if goal in ("fault", "resupply") else now.state,
         goal,
         target,
         shed=bool(_SHED.search(query.question)),
         limits=Limits(tolerate_existing=bool(_DESPITE.search(query.question))),
         below=float(below[1]) if below else None,
     )
-    if goal == "fault" and plan.order and book.conflict_with(sources.team, now.network, plan.order):
-        # A fault cannot wait for the other order, so look for a way round its switches.
-        held = [Tag(device=key) for key in book.claimed_switches(sources.team, now.network)]
-        around = grid.plan(
-            now.network, now.state.model_copy(update={"tags": now.state.tags + held}), goal, target
-        )
-        plan = around if around.order else plan
     return _offer(plan, now, query, sources) | {"about": now.network.device(target).name if target else None}
+
+
+def _only_supply(now: Positions, target: str | None, query: Query) -> bool:
+    """Whether supply is to be restored, and no work returned. "Restore supply to Line 5" may mean either."""
+    return bool(_SUPPLY.search(query.question)) and (
+        target is None
+        or target not in {*now.state.under_work(), *now.state.moved_for().values()}
+        or bool(now.state.fault_at(target))
+    )
+
+
+def _sparing_begun_orders(now: Positions, team: str) -> State:
+    """A crew may be about to earth what its order has switched off, so the planner takes that as tagged."""
+    with reading() as db:
+        begun = [(order, draft) for order, draft in active_orders(db, team) if draft.goal != "fault"]
+    positions = now.state.off_normal()
+    opened = (step.device.key for order, draft in begun for step in draft.steps[: order.done])
+    held = [Tag(device=key) for key in opened if positions.get(key) is False]
+    return now.state.model_copy(update={"tags": now.state.tags + held})
 
 
 def _evident_goal(now: Positions, target: str | None) -> Goal:
     """For "what do I do about Line 5?": whatever its condition calls for."""
     if target is None:
-        return "relieve"
+        return "resupply" if now.state.faults or now.state.tripped else "relieve"
+    if now.state.fault_at(target):
+        return "fault"
     facts = grid.describe(now.network, now.state, target)
     if not facts.energised:
         return "restore"
@@ -84,15 +104,21 @@ def check_order(query: Query, sources: Sources) -> Data:
 def _offer(plan: Plan, now: Positions, query: Query, sources: Sources) -> Data:
     reasons = [Text.of(reason) for reason in plan.reasons]
     if plan.order and plan.verdict:
-        if not (conflict := book.conflict_with(sources.team, now.network, plan.order)):
+        urgent = plan.order.goal == "fault"
+        if not (conflict := conflicts.conflict_with(sources.team, now.network, plan.order, urgent)):
             return {
                 "title": plain(title_of(plan.order)),
                 "lost_load_mw": float(plan.order.lost_load_mw),
                 "warnings": [plain(Text.of(warning)) for warning in plan.verdict.warnings],
+                "unrated": [
+                    plain(Text.of(each))
+                    for each in plan.verdict.not_checked
+                    if each.code == "unrated_branches"
+                ],
                 "proposal": plain(arguments_for(plan.order, query.language)),
             }
         reasons.append(conflict)
-    needless = any(reason.code in ("nothing_to_do", "nothing_overloaded") for reason in plan.reasons)
+    needless = any(reason.code in NEEDLESS for reason in plan.reasons)
     return {
         "refused": not needless,
         "reasons": [plain(reason) for reason in reasons],
@@ -102,13 +128,17 @@ def _offer(plan: Plan, now: Positions, query: Query, sources: Sources) -> Data:
 
 def write_advice(page: Markdown, data: Data) -> None:
     if "proposal" in data:
+        passes = ("passes the checks that could be made", "通过了能够进行的校核")
         page.say(
-            "**{title}.** The order as drafted passes every check and loses {lost_load_mw} MW of load. "
+            "**{title}.** The order as drafted {passes} and loses {lost_load_mw} MW of load. "
             "It is not issued until it is signed.",
-            "**{title}。**所拟操作票通过全部校核，损失负荷 {lost_load_mw} MW。签字后方可生效。",
+            "**{title}。**所拟操作票{passes}，损失负荷 {lost_load_mw} MW。签字后方可生效。",
             **data,
+            passes=passes if data["unrated"] else ("passes every check", "通过全部校核"),
         )
         page.bullets(data["warnings"])
+        for unrated in data["unrated"]:
+            page.say("**Not checked.** {unrated}.", "**未校核**：{unrated}。", unrated=unrated)
     elif "unreadable" in data:
         page.add(page.show(data["unreadable"]))
     else:

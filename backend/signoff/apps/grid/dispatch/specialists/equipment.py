@@ -52,6 +52,13 @@ RATINGS: dict[str, Words] = {
     "scaling": ("Scaling", "系数"),
     "vm_pu": ("Voltage set point (pu)", "电压设定（pu）"),
 }
+MARKS: dict[str, Words] = {
+    "earthed": ("earthed", "已接地"),
+    "faulted": ("has a fault", "有故障"),
+    "suspected_behind": ("in the section of a fault that is not located", "位于未查明故障的区段"),
+    "tripped": ("tripped", "已跳闸"),
+    "defective": ("failed to operate", "操作失败"),
+}
 POSITION: dict[bool, Words] = {True: ("closed", "合位"), False: ("open", "分位")}
 # What a question without a named device may list: its words, then the kind and the types that they mean.
 GROUPS: tuple[tuple[str, Kind, tuple[str, ...]], ...] = (
@@ -129,7 +136,7 @@ def _write_device(page: Markdown, facts: Data) -> None:
         english, chinese = POSITION[facts["normally_closed"]]
         condition = [POSITION[facts["closed"]], (f"normally {english}", f"正常为{chinese}")]
     condition += [] if facts["in_service"] else [("out of service", "停运")]
-    condition += [("earthed", "已接地")] if facts["earthed"] else []
+    condition += [words for name, words in MARKS.items() if facts[name]]
     kind = TYPES.get(facts["type"]) or KINDS[facts["device"]["kind"]]
     page.say(
         "**{device}** ({kind}): {condition}.",

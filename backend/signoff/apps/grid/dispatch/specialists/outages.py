@@ -6,8 +6,8 @@ from signoff.apps import grid
 from signoff.apps.grid.dispatch.orders.positions import Positions, load_positions
 from signoff.apps.grid.dispatch.page import Markdown
 from signoff.apps.grid.dispatch.specialists.query import Data, Query, Skill, names_of, plain, without_table
-from signoff.apps.grid.dispatch.specialists.topology import write_summary
-from signoff.apps.grid.network.model import BRANCH_KINDS
+from signoff.apps.grid.dispatch.specialists.topology import live_faults, write_live_faults, write_summary
+from signoff.apps.grid.network.model import BRANCH_KINDS, Device
 from signoff.sources import Sources
 from signoff.tools import tool
 from signoff.workflow import emit
@@ -58,7 +58,8 @@ def _closes(now: Positions, query: Query, key: str) -> bool:
 def what_if(query: Query, sources: Sources) -> Data:
     now = load_positions(sources)
     devices = [now.network.device(key) for key in query.devices]
-    out = [each for each in devices if each.kind != "switch"]
+    # A branch that is its own switch is closed if it is open now and the question says so.
+    out = [each for each in devices if each.kind != "switch" and not _is_reconnected(now, query, each)]
     if any(each.kind not in ("bus", *BRANCH_KINDS) for each in out):
         return {"refused": True, "unfit": names_of(devices)}
     closed = [each for each in devices if each not in out and _closes(now, query, each.key)]
@@ -68,8 +69,8 @@ def what_if(query: Query, sources: Sources) -> Data:
         now.network,
         now.state,
         out=out,
-        open=[each.id for each in opened],
-        close=[each.id for each in closed],
+        open=opened,
+        close=closed,
         load_scale=1.0 if scale is None else scale,
     )
     named = {
@@ -83,8 +84,51 @@ def what_if(query: Query, sources: Sources) -> Data:
         plain(study)
         | {name: names_of(group) for name, group in named.items()}
         | {"load_percent": None if scale is None else scale * 100, "loads": len(study.lost_loads)}
-        | {"subjects": [each.key for each in devices + study.dead_buses]}
+        | {"subjects": [each.key for each in devices + study.dead_buses], "live_faults": live_faults(now)}
+        | ({"fault": _as_a_fault(now, out)} if out and not (opened or closed) and scale is None else {})
     )
+
+
+def _is_reconnected(now: Positions, query: Query, branch: Device) -> bool:
+    is_out = now.network.is_switch(branch) and not grid.describe(now.network, now.state, branch).in_service
+    return is_out and _closes(now, query, branch.key)
+
+
+def _as_a_fault(now: Positions, out: list[Device]) -> Data:
+    effect = grid.fault_effect(now.network, now.state, out)
+    loads = {
+        name: names_of(getattr(effect, name))
+        for name in ("breakers", "loads_at_once", "loads_after_switching")
+    }
+    return plain(effect) | loads | {"loads": len(effect.loads_at_once)}
+
+
+def _write_fault(page: Markdown, data: Data) -> None:
+    fault = data["fault"]
+    page.say("If {out} trips on a fault:", "若 {out} 故障跳闸：", **data)
+    lines = [
+        (
+            "**At once, {at_once_mw} MW lose supply**, as protection opens {breakers}. Loads ({loads}): "
+            "{loads_at_once}.",
+            "**跳闸瞬间损失负荷 {at_once_mw} MW**，保护断开 {breakers}。"
+            "失电负荷（{loads} 个）：{loads_at_once}。",
+        )
+        if fault["at_once_mw"]
+        else ("**At once, no load loses supply.**", "**跳闸瞬间不损失负荷**。"),
+        (
+            "**After switching, {after_switching_mw} MW stay off**: {loads_after_switching}.",
+            "**隔离并转供后，仍有 {after_switching_mw} MW 失电**：{loads_after_switching}。",
+        )
+        if fault["after_switching_mw"]
+        else ("**After switching, 0 MW stay off.**", "**隔离并转供后，失电负荷为 0 MW**。"),
+    ]
+    page.add("\n".join(f"- {page.words(*line, **fault)}" for line in lines))
+    if not fault["has_breaker"]:
+        page.say(
+            "The model has no breaker for this fault, so the nearest switches stand in, "
+            "and the first figure may be too low.",
+            "模型中没有切除该故障的断路器，按最近的开关计算，第一个数字可能偏小。",
+        )
 
 
 def write_what_if(page: Markdown, data: Data) -> None:
@@ -95,8 +139,13 @@ def write_what_if(page: Markdown, data: Data) -> None:
             **data,
         )
         return
+    write_live_faults(page, data)
+    if "fault" in data:
+        _write_fault(page, data)
     changes = {
-        "out": ("{out} out", "{out} 停运"),
+        "out": ("{out} out and no load moved", "仅 {out} 停运且不转供")
+        if "fault" in data
+        else ("{out} out", "{out} 停运"),
         "closed": ("{closed} closed", "合上 {closed}"),
         "opened": ("{opened} open", "断开 {opened}"),
         "load_percent": ("load at {load_percent}%", "负荷为当前的 {load_percent}%"),
@@ -150,6 +199,7 @@ def contingency_analysis(query: Query, sources: Sources) -> Data:
         "violating": sum(each["violations"] > 0 for each in cases),
         "diverging": sum(not each["converged"] for each in cases),
         "worst": worst,
+        "live_faults": live_faults(now),
         "subjects": [f"{each['element']}:{each['id']}" for each in worst],
         "table": {
             "columns": list(cases[0]) if cases else [],
@@ -159,6 +209,7 @@ def contingency_analysis(query: Query, sources: Sources) -> Data:
 
 
 def write_contingencies(page: Markdown, data: Data) -> None:
+    write_live_faults(page, data)
     page.say(
         "N-1 over {total} lines and transformers, before any switching: **{losing} outages cut supply**, "
         "{violating} break a limit and {diverging} do not converge. Worst first:",

@@ -23,6 +23,21 @@ _THRESHOLD = re.compile(
 )
 
 
+def live_faults(now: Positions) -> list[str]:
+    faults = grid.live_faults(now.network, now.state, now.network.closed(now.state))
+    return [now.network.device(fault.device).name for fault in faults]
+
+
+def write_live_faults(page: Markdown, data: Data) -> None:
+    if data["live_faults"]:
+        page.say(
+            "**A fault is recorded at {live_faults}, "
+            "but no trip or isolation.** What follows takes it as still supplied.",
+            "**{live_faults} 处已记录故障，但尚未记录跳闸或隔离**。以下结果按其仍带电计算。",
+            **data,
+        )
+
+
 @tool(timeout=120)
 def power_flow(query: Query, sources: Sources) -> Data:
     now = load_positions(sources)
@@ -30,7 +45,7 @@ def power_flow(query: Query, sources: Sources) -> Data:
     rows = {f"{each.element}:{each.id}": each for each in flow.branches} | {
         f"bus:{each.id}": each for each in flow.buses
     }
-    data: Data = {"summary": plain(flow.summary)}
+    data: Data = {"summary": plain(flow.summary), "live_faults": live_faults(now)}
     if query.devices:
         keys = [measured for key in query.devices for measured in _measured_at(now, key)]
         data["about"] = [now.network.device(key).name for key in query.devices]
@@ -78,10 +93,17 @@ def write_summary(page: Markdown, summary: Data) -> None:
     if summary["violations"]:
         page.say("**Outside limits:**", "**越限：**")
         page.bullets(summary["violations"][:MOST_ROWS])
+    elif summary["unrated"]:
+        page.say(
+            "Nothing that has a rating is overloaded, and all voltages are within limits.",
+            "有额定值的设备均未过载，电压均在限值以内。",
+        )
     else:
         page.say(
             "Nothing is overloaded, and all voltages are within limits.", "没有设备过载，电压均在限值以内。"
         )
+    for unrated in summary["unrated"]:
+        page.say("**Not checked.** {unrated}.", "**未校核**：{unrated}。", unrated=unrated)
     page.say(
         "The highest loading is {max_loading_percent}% ({max_loading_at}). "
         "Voltages run from {min_vm_pu} pu ({min_vm_at}) to {max_vm_pu} pu ({max_vm_at}).",
@@ -110,6 +132,7 @@ def _write_leader(page: Markdown, data: Data) -> None:
 
 
 def write_flow(page: Markdown, data: Data) -> None:
+    write_live_faults(page, data)
     if "about" in data:
         page.say("The power flow at **{about}** and its terminals:", "**{about}** 及其端点的潮流：", **data)
     else:
@@ -139,7 +162,7 @@ def trace_supply(query: Query, sources: Sources) -> Data:
     now = load_positions(sources)
     network, traced, paths = now.network, [], []
     if not query.devices:
-        return _layout(now)
+        return _layout(now) | {"live_faults": live_faults(now)}
     for key in query.devices:
         supply = grid.supply(network, now.state, key)
         paths += [each.key for each in supply.path]
@@ -150,7 +173,7 @@ def trace_supply(query: Query, sources: Sources) -> Data:
             | {"buses": len(supply.downstream_buses), "loads": len(supply.downstream_loads)}
             | {"connected": [each.name for each in grid.describe(network, now.state, key).connected]}
         )
-    return {"traced": traced, "subjects": paths}
+    return {"traced": traced, "subjects": paths, "live_faults": live_faults(now)}
 
 
 def _layout(now: Positions) -> Data:
@@ -161,7 +184,7 @@ def _layout(now: Positions) -> Data:
         "traced": [],
         "sources": [each.name for each in network.devices("ext_grid")],
         "open": [each.name for each in opened],
-        "off_normal": [network.device(f"switch:{index}").name for index in now.state.switches],
+        "off_normal": [network.device(key).name for key in now.state.off_normal()],
         "radial": not network.looped(closed),
         "dead": [bus.name for bus in flow.buses if bus.vm_pu is None],
         "lost_load_mw": flow.summary.lost_load_mw,
@@ -170,6 +193,7 @@ def _layout(now: Positions) -> Data:
 
 
 def write_supply(page: Markdown, data: Data) -> None:
+    write_live_faults(page, data)
     for supply in data["traced"]:
         _write_trace(page, supply)
     if "open" in data:

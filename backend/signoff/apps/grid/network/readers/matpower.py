@@ -61,7 +61,9 @@ def _add_buses(data: NetworkData, case: dict[str, Any]) -> None:
         recorded = cmath.rect(vm, math.radians(va))
         data.nodes.append(Node(kv=kv, in_service=in_service, demand=demand, shunt=shunt, recorded=recorded))
         place: dict[str, Any] = {"id": number, "nodes": [node], "in_service": in_service}
-        data.items.append(Item(kind="bus", name=name, ratings={"vn_kv": kv}, **place))
+        limits = zip(("max_vm_pu", "min_vm_pu"), case["bus"][node, 11:13].tolist(), strict=False)
+        ratings = {"vn_kv": kv} | {limit: value for limit, value in limits if math.isfinite(value)}
+        data.items.append(Item(kind="bus", name=name, ratings=ratings, **place))
         if p or q:
             data.items.append(Item(kind="load", p_mw=p, q_mvar=q, ratings={"p_mw": p, "q_mvar": q}, **place))
 

@@ -1,0 +1,108 @@
+"""What stands in an order's way: another order, or what has happened since it was signed."""
+
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection
+
+from signoff.apps import grid
+from signoff.apps.grid.dispatch.orders.sheet import IssuedOrder, Text
+from signoff.apps.grid.dispatch.orders.store import active_orders, save_order
+from signoff.apps.grid.network.model import Order, State, note
+from signoff.ledger import reading
+
+if TYPE_CHECKING:
+    from signoff.apps.grid.network.network import Network
+
+Suspension = tuple[IssuedOrder, Text]
+
+
+def running_orders(team: str) -> list[tuple[IssuedOrder, Order]]:
+    """A suspended order holds nothing."""
+    with reading() as db:
+        return [(order, draft) for order, draft in active_orders(db, team) if order.status != "suspended"]
+
+
+def _shared_device(network: "Network", one: Order, other: Order) -> str | None:
+    """The name of what both involve: best a device that both operate, else one that either does."""
+    if one.network != other.network or not (shared := {*one.touches} & {*other.touches}):
+        return None
+    first, second = ([step.device.key for step in order.steps] for order in (one, other))
+    ranked = [*(key for key in first if key in second), *first, *second]
+    ranked += sorted(shared, key=lambda key: (key.startswith("bus"), key))
+    return network.device(next(key for key in ranked if key in shared)).name
+
+
+def conflict_with(team: str, network: "Network", draft: Order, goes_first: bool) -> Text | None:
+    """An order that goes first is kept back only by one for the same fault."""
+    for order, other in running_orders(team):
+        if other.goal == draft.goal == "fault" and other.target == draft.target:
+            return Text(
+                text=f"Order {order.label} is already dealing with this fault. Finish or cancel it first.",
+                text_zh=f"操作票 {order.label} 正在处理该故障。请先执行完或作废该票。",
+            )
+        if not goes_first and (name := _shared_device(network, draft, other)):
+            return Text(
+                text=f"It conflicts with order {order.label}, which is in progress and also involves {name}. "
+                "Finish or cancel that order first.",
+                text_zh=f"与执行中的操作票 {order.label} 冲突，两者都涉及 {name}。请先执行完或作废该票。",
+            )
+    return None
+
+
+def displaced_by(team: str, network: "Network", draft: Order) -> list[Suspension]:
+    """The orders that must give way to this fault order."""
+    return [
+        (
+            order,
+            Text(
+                text=f"A fault order goes first, and also involves {name}.",
+                text_zh=f"故障处理票优先，且同样涉及 {name}。",
+            ),
+        )
+        for order, other in running_orders(team)
+        if (name := _shared_device(network, draft, other))
+    ]
+
+
+def waits_for_fault(network: "Network", state: State, draft: Order) -> Text | None:
+    """Whether a fault that is not yet cleared on the record takes the supply from what the order involves."""
+    from signoff.apps.grid.orders.zones import cut_off_by, live_faults
+
+    if draft.goal == "fault" or draft.network != network.digest:
+        return None
+    for fault in live_faults(network, state, network.closed(state)):
+        if not draft.drafted_on.fault_at(fault.device) and cut_off_by(network, state, fault) & {
+            *draft.touches
+        }:
+            return Text.of(note("fault_goes_first", target=network.device(fault.device)))
+    return None
+
+
+def misfit(network: "Network", state: State, draft: Order, done: int) -> Text | None:
+    """Why the rest of the order does not fit this state."""
+    failure = grid.recheck(
+        network, grid.before_reported_steps(network, state, draft, done), draft, done
+    ).failure
+    return Text.of(failure) if failure else None
+
+
+def upset_by(team: str, network: "Network", state: State) -> list[Suspension]:
+    """The orders that cannot go on in this state."""
+    return [
+        (order, reason)
+        for order, draft in running_orders(team)
+        if (reason := waits_for_fault(network, state, draft) or misfit(network, state, draft, order.done))
+    ]
+
+
+def suspend(db: Connection, team: str, suspensions: list[Suspension], actor: str) -> None:
+    for order, reason in suspensions:
+        order.status, order.reason = "suspended", reason
+        save_order(db, team, order, "order_suspended", actor, reason=reason.text, reason_zh=reason.text_zh)
+
+
+def suspension_notice(order: IssuedOrder, reason: Text) -> Text:
+    return Text(
+        text=f"Order {order.label} is suspended: tell its crew to stop. {reason.text}",
+        text_zh=f"操作票 {order.label} 暂停执行，请通知现场停止操作。{reason.text_zh}",
+    )

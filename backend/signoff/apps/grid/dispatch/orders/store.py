@@ -1,0 +1,80 @@
+"""Orders in the ledger."""
+
+from collections.abc import Collection
+from contextlib import AbstractContextManager
+from typing import Any
+
+from sqlalchemy import Connection
+
+from signoff.apps.grid.dispatch.orders.sheet import IssuedOrder, OrderSummary, Worded
+from signoff.apps.grid.network.model import Order
+from signoff.errors import Conflict, NotFound
+from signoff.ledger import audit, exclusive, records
+
+# Lists read summaries, and each open order has a claim, so neither needs to load every order.
+SUMMARY, ORDER, DRAFT, CLAIM, BY_REQUEST = (
+    "order_summary",
+    "order",
+    "order_draft",
+    "order_claim",
+    "order_request",
+)
+
+
+class NoSuchOrder(Worded, NotFound):
+    pass
+
+
+class TooLate(Worded, Conflict):
+    pass
+
+
+def one_at_a_time(team: str) -> AbstractContextManager[None]:
+    """Checks take too long to hold a transaction, and nothing may change between a check and its record."""
+    return exclusive(f"grid:{team}")
+
+
+def get_order(db: Connection, team: str, number: int) -> IssuedOrder:
+    if (value := records.get(db, team, ORDER, str(number))) is None:
+        raise NoSuchOrder(f"There is no order {number}.", f"没有 {number} 号操作票。")
+    return IssuedOrder.model_validate(value)
+
+
+def get_draft(db: Connection, team: str, number: int) -> Order:
+    return Order.model_validate(records.get(db, team, DRAFT, str(number)))
+
+
+def list_orders(
+    db: Connection, team: str, statuses: Collection[str], limit: int, offset: int = 0
+) -> tuple[list[OrderSummary], int]:
+    """Newest first, with the total."""
+    if statuses:
+        fitting = [each for each in records.values(db, team, SUMMARY) if each["status"] in statuses]
+        values, total = fitting[offset : offset + limit], len(fitting)
+    else:
+        values, total = records.values(db, team, SUMMARY, limit, offset), records.count(db, team, SUMMARY)
+    return [OrderSummary.model_validate(value) for value in values], total
+
+
+def active_numbers(db: Connection, team: str) -> list[int]:
+    return [claim["number"] for claim in records.values(db, team, CLAIM)]
+
+
+def active_orders(db: Connection, team: str) -> list[tuple[IssuedOrder, Order]]:
+    """Each order that is issued, in progress or suspended, with its draft. Oldest first."""
+    return [(get_order(db, team, n), get_draft(db, team, n)) for n in sorted(active_numbers(db, team))]
+
+
+def save_draft(db: Connection, team: str, number: int, draft: Order) -> None:
+    records.put(db, team, DRAFT, str(number), draft.model_dump(mode="json"))
+
+
+def save_order(db: Connection, team: str, order: IssuedOrder, event: str, actor: str, **data: Any) -> None:
+    key, value = str(order.number), order.model_dump(mode="json")
+    records.put(db, team, ORDER, key, value)
+    records.put(db, team, SUMMARY, key, {name: value[name] for name in OrderSummary.model_fields})
+    if order.active:
+        records.put(db, team, CLAIM, key, {"number": order.number})
+    else:
+        records.remove(db, team, CLAIM, key)
+    audit.record(db, team, order.trace_id, event, actor, order=order.label, status=order.status, **data)

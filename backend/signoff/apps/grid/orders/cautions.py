@@ -1,0 +1,106 @@
+"""What the signer of an order should know although no rule is broken, and what could not be checked."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from signoff.apps.grid.network.graph import Mask
+from signoff.apps.grid.network.model import GENERATOR_KINDS, Note, State, note
+from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.orders.replay import Replay
+from signoff.apps.grid.orders.zones import fixed_switches, live_faults, protecting_breakers, vertices_of
+from signoff.apps.grid.solver.limits import unrated_branches, unrated_switches
+
+_NEVER_CHECKED = ("unchecked_protection", "unchecked_synchronism", "unchecked_phasing", "unchecked_access")
+
+
+def not_checked(replay: Replay) -> list[Note]:
+    operated = [step.device for step in replay.order.steps if step.action in ("open", "close")]
+    unrated = unrated_branches(replay.network, replay.ever_live) + unrated_switches(replay.network, operated)
+    return [*map(note, _NEVER_CHECKED), *unrated]
+
+
+def cautions(replay: Replay) -> list[Note]:
+    network, order = replay.network, replay.order
+    notes = [*_supply(replay), *_faults(replay), *_redundancy(replay), *replay.warnings]
+    if replay.already_over:
+        notes.append(
+            note("existing_violations", count=replay.already_over, remaining=replay.stated.count(replay.now))
+        )
+        notes += replay.stated.violations(replay.now, most=1)
+    if any(step.action in ("open", "close") and step.device.kind != "switch" for step in order.steps):
+        notes.append(note("status_is_switch"))
+    if order.goal == "restore":
+        moved_for = replay.state.moved_for()
+        left = [
+            key for key in replay.state.off_normal() if not order.target or moved_for.get(key) == replay.work
+        ]
+        notes += [note("left_off_normal", devices=[*map(network.device, left)])] if left else []
+    return notes
+
+
+def _supply(replay: Replay) -> Iterator[Note]:
+    network, lost = replay.network, np.flatnonzero(replay.lost).tolist()
+    if mw := replay.megawatts(replay.lost):
+        yield note("load_lost", mw=mw, loads=network.attached(lost, "load"))
+    if mw := replay.megawatts(replay.interrupted):
+        yield note("load_interrupted", mw=mw)
+    if generators := network.attached(lost, *GENERATOR_KINDS):
+        yield note("generation_in_zone", generators=generators)
+    still_off = ~replay.start.tree.live & ~replay.now.tree.live
+    if replay.order.goal in ("fault", "resupply") and (mw := replay.megawatts(still_off)):
+        yield note(
+            "load_still_off", mw=mw, loads=network.attached(np.flatnonzero(still_off).tolist(), "load")
+        )
+    if not replay.now.converged:
+        yield note("not_converged")
+
+
+def _faults(replay: Replay) -> Iterator[Note]:
+    network, state = replay.network, replay.first_state
+    still_live = live_faults(network, replay.state, replay.closed)
+    for fault in live_faults(network, state, replay.closed_at_start):
+        device = network.device(fault.device)
+        if fault in still_live:
+            yield note("fault_left_live", device=device)
+        elif protecting_breakers(network, replay.closed_at_start, fault.suspects) is None:
+            yield note("no_breaker", device=device)
+    for key in state.tripped if not state.faults else ():
+        if key not in replay.state.tripped:
+            yield note("recloses_after_trip", device=network.device(key))
+
+
+def _redundancy(replay: Replay) -> Iterator[Note]:
+    network, live = replay.network, replay.now.tree.live
+    before, after = (
+        _carrying(network, closed, flow.tree.live)
+        for closed, flow in ((replay.closed_at_start, replay.start), (replay.closed, replay.now))
+    )
+    target = network.vertices(replay.order.target) if replay.order.target else []
+    if idle := [owner for vertex in sorted(before - after - {*target}) if (owner := network.owner(vertex))]:
+        yield note("transformer_left_out", devices=list(dict.fromkeys(idle)))
+    single = np.zeros(len(live), dtype=bool)
+    single[list(_doubly_fed(network, replay.first_state) - _doubly_fed(network, replay.state))] = True
+    if mw := replay.megawatts(single & live):
+        yield note("less_redundancy", mw=mw)
+
+
+def _transformers(network: Network) -> dict[int, list[int]]:
+    """The vertex of each winding, with the switches at its ends."""
+    windings = vertices_of(network, (each.key for each in network.devices("trafo", "trafo3w")))
+    return {vertex: network.graph.boundary({vertex}) for vertex in windings}
+
+
+def _carrying(network: Network, closed: Mask, live: Mask) -> set[int]:
+    windings = network.derived(_transformers)
+    return {vertex for vertex, switches in windings.items() if live[vertex] and closed[switches].all()}
+
+
+def _doubly_fed(network: Network, state: State) -> set[int]:
+    """What has a second way of supply, counting the ties that are free to close."""
+    closed = network.closed(state)
+    usable, fixed = np.ones_like(closed), list(fixed_switches(network, state))
+    usable[fixed] = closed[fixed]
+    live = network.graph.tree(closed).live
+    out = [v for v in vertices_of(network, [*state.suspects(), *state.under_work()]) if not live[v]]
+    return network.graph.meshed(usable, out)

@@ -1,0 +1,153 @@
+"""Replays steps one by one: the rules, then an AC power flow after every switch that moves."""
+
+import numpy as np
+
+from signoff.apps.grid.network.graph import Mask
+from signoff.apps.grid.network.model import Check, Note, Order, State, Step, StepReport, note
+from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.network.state import apply_step
+from signoff.apps.grid.orders.rules import Situation, rules_for
+from signoff.apps.grid.orders.work import work_of
+from signoff.apps.grid.orders.zones import after_clearing, clearing_switches, live_faults
+from signoff.apps.grid.solver.flow import extreme
+from signoff.apps.grid.solver.limits import Bounds, unrated_branches
+from signoff.apps.grid.solver.newton import Solution, solver_for
+
+
+class Broken(Exception):
+    def __init__(self, step: int | None, rule: str, reason: Note) -> None:
+        self.step, self.check = step, Check(rule=rule, ok=False, note=reason)
+
+
+def tolerated_flows(network: Network, state: State, energises: bool) -> list[Solution]:
+    """Besides the start, the flows whose violations are not an order's doing.
+
+    They are the one that protection leaves after a fault, and the normal one if the order brings supply back.
+    """
+    positions = [after_clearing(network, state)] if state.faults else []
+    positions += [network.normally_closed] if energises else []
+    return [solver_for(network).solve(closed) for closed in positions]
+
+
+def positions_after(network: Network, state: State, steps: list[Step]) -> Mask:
+    closed = network.closed(state)
+    for step in steps:
+        if step.action in ("open", "close") and network.is_switch(step.device):
+            closed[network.switch_place[step.device.key]] = step.action == "close"
+    return closed
+
+
+class Replay:
+    """`state` is where the replay starts, and `origin` where the order did, if it has begun."""
+
+    def __init__(self, network: Network, state: State, order: Order, origin: State | None = None) -> None:
+        self.network, self.order, self.state, self.first_state = network, order, state, state
+        self.closed = self.closed_at_start = network.closed(state)
+        self.start = self.now = solver_for(network).solve(self.closed)
+        # Part-way through, what is tolerated is still what was there when the order was drafted.
+        baseline = solver_for(network).solve(network.closed(origin)) if origin else self.start
+        origin = origin or state
+        at_end = network.graph.tree(positions_after(network, origin, order.steps)).live
+        existing = [baseline, *tolerated_flows(network, origin, bool((at_end & ~baseline.tree.live).any()))]
+        self.bounds, self.stated = Bounds(network, order.limits, *existing), Bounds(network, order.limits)
+        self.already_over = max(map(self.stated.count, existing))
+        self.work = work_of(origin, order)
+        self.reports: list[StepReport] = []
+        self.warnings: list[Note] = []
+        self.touches = {order.target.key} if order.target and order.goal != "relieve" else set()
+        self.ever_live = self.start.tree.live.copy()
+        self._clearing = {
+            switch
+            for fault in live_faults(network, state, self.closed)
+            for switch in clearing_switches(network, state, self.closed, fault)
+        }
+        # The step that first cut each vertex off, and the one that then fed it again, or 0.
+        self.cut_by, self.fed_by = np.zeros((2, network.graph.size), dtype=int)
+
+    def passed(self, rule: str) -> Check:
+        code = rule
+        if rule == "limits" and self.already_over:
+            code = "limits_no_worse"
+        elif rule == "limits" and unrated_branches(self.network, self.ever_live):
+            code = "limits_where_rated"
+        return Check(rule=rule, ok=True, note=note(code))
+
+    def do(self, number: int, step: Step) -> None:
+        report = StepReport(number=number, checks=[])
+        self.reports.append(report)
+        try:
+            self._do(number, step, report)
+        except Broken as broken:
+            report.checks.append(broken.check)
+            raise
+        finally:
+            self._measure(report)
+
+    def _do(self, number: int, step: Step, report: StepReport) -> None:
+        network = self.network
+        if not network.has(step.device.key):
+            raise Broken(number, "position", note("unknown_device", device=step.device))
+        at = Situation(network, self.state, self.closed, step, network.device(step.device), self.work)
+        for rule in rules_for(at):
+            if reason := rule(at):
+                raise Broken(number, rule.__name__, reason)
+            report.checks.append(self.passed(rule.__name__))
+        self.state = apply_step(network, self.state, step)
+        self.touches.add(at.device.key)
+        if not at.operates:
+            return
+        before, self.closed = self.now, network.closed(self.state)
+        self.now = solver_for(network).solve(self.closed, near=before)
+        self._follow_supply(number, at, before)
+        # Protection does not ask about limits, and it may leave a network that has no solution.
+        clears = step.action == "open" and at.switch in self._clearing
+        self._clearing.discard(at.switch)
+        if not clears and (before.converged or step.action == "close" or self.now.converged):
+            for violation in self.bounds.violations(self.now, most=1):
+                raise Broken(number, "limits", violation)
+            report.checks.append(self.passed("limits"))
+
+    def _follow_supply(self, number: int, at: Situation, before: Solution) -> None:
+        network, was, live = self.network, before.tree.live, self.now.tree.live
+        self.ever_live |= live
+        self.fed_by[live & (self.cut_by > 0) & (self.fed_by == 0)] = number
+        self.cut_by[was & ~live & (self.cut_by == 0) & self.start.tree.live] = number
+        touched = np.flatnonzero(was != live).tolist()
+        ends = network.graph.ends.get(at.switch)
+        if at.step.action == "close" and ends and was[ends[0]] and was[ends[1]]:
+            for arm in before.tree.loop(*ends):
+                touched += [
+                    vertex for vertex in arm if (owner := network.owner(vertex)) and owner.kind == "line"
+                ]
+                self.touches.update(
+                    network.switches[s].key for s in network.graph.switches_along(arm, at.closed)
+                )
+            if arm[-1] == network.graph.root:
+                sources = network.sources(before.tree.path(end)[1] for end in ends)
+                self.warnings.append(note("parallels_sources", step=number, sources=sources))
+        self.touches.update(network.equipment_at[v].key for v in touched if v in network.equipment_at)
+
+    def _measure(self, report: StepReport) -> None:
+        network, now = self.network, self.now
+        vm = now.vm_pu[: len(network.buses)]
+        report.max_loading_percent = extreme(np.r_[now.loading_percent, now.switch_percent])[0]
+        report.min_vm_pu, report.max_vm_pu = extreme(vm, -1)[0], extreme(vm)[0]
+        report.lost_load_mw = self.megawatts(self.lost)
+        dead = np.flatnonzero(~now.tree.live).tolist()
+        report.dead = [network.equipment_at[vertex].key for vertex in dead if vertex in network.equipment_at]
+        loading = np.nan_to_num(now.loading_percent)
+        moved = np.flatnonzero(np.abs(loading - np.nan_to_num(self.start.loading_percent)) >= 1)
+        for place in moved.tolist() if now.converged else ():
+            owner = network.data.branches[place].owner
+            report.loadings[owner] = round(float(loading[network.branches_of[owner]].max()), 1)
+
+    @property
+    def lost(self) -> Mask:
+        return self.start.tree.live & ~self.now.tree.live
+
+    @property
+    def interrupted(self) -> Mask:
+        return np.logical_and(self.cut_by > 0, self.now.tree.live)
+
+    def megawatts(self, vertices: Mask) -> float:
+        return round(float(self.network.load_mw[vertices].sum()), 6)

@@ -1,0 +1,49 @@
+"""Whose work each step of an order is. It follows from the steps, so an edit cannot claim another's."""
+
+from signoff.apps.grid.network.model import Order, State, Step, Tag
+from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.orders.zones import guards, island
+
+
+def work_of(state: State, order: Order) -> str:
+    """The key of the equipment that the order takes out or returns, or "" if there is none."""
+    if order.goal in ("relieve", "resupply"):
+        return ""
+    if order.target:
+        return order.target.key
+    for step in order.steps:
+        if step.action in ("prove_dead", "earth", "remove_earth"):
+            return step.device.key
+        holders = [tag.holder for tag in state.tags if tag.device == step.device.key and tag.holder]
+        if step.action == "untag" and holders:
+            return holders[0]
+    return ""
+
+
+def with_holders(network: Network, state: State, order: Order) -> Order:
+    """The order with each step marked as part of its work."""
+    work, tags = work_of(state, order), set(state.tags)
+    guarded = _guarded(network, state, order)
+    steps: list[Step] = []
+    for step in order.steps:
+        key, holder = step.device.key, work
+        if step.action == "tag":
+            needing = (each for each, needs in guarded.items() if key in needs)
+            holder = next((each for each in needing if Tag(device=key, holder=each) not in tags), work)
+            tags.add(Tag(device=key, holder=holder))
+        elif step.action == "untag":
+            holder = work if Tag(device=key, holder=work) in tags else ""
+            tags.discard(Tag(device=key, holder=holder))
+        steps.append(step.model_copy(update={"holder": holder}))
+    return order.model_copy(update={"steps": steps})
+
+
+def _guarded(network: Network, state: State, order: Order) -> dict[str, set[str]]:
+    """For each piece of equipment that the order earths, the devices that must be tagged for it."""
+    closed, guarded = network.closed(state), {}
+    for step in order.steps:
+        if step.action in ("open", "close") and network.is_switch(step.device):
+            closed[network.switch_place[step.device.key]] = step.action == "close"
+        elif step.action == "earth" and network.has(key := step.device.key):
+            guarded[key] = {device.key for device in guards(network, island(network, closed, [key]))}
+    return guarded
