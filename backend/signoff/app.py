@@ -74,6 +74,8 @@ class App:
     checks: Sequence[Check] = ()
     exports: Mapping[str, Reference] = field(default_factory=dict)
     """Names that it adds to `from signoff import ...`."""
+    files: Sequence[str] = ()
+    """Patterns of what it keeps in a team's folder. The start says so if that is there without the app."""
     requires: Sequence[str] = ()
     """Modules that it needs. While one is missing, the app is left out, and `install` is shown."""
     install: str = ""

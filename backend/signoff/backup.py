@@ -7,8 +7,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from signoff.errors import Problem, Refused
-from signoff.ledger import requests, transaction
+from signoff.ledger import transaction
 from signoff.ledger.engine import LEDGER_FILE, open_ledger
+from signoff.ledger.restoring import mark_restored
 from signoff.settings import get_settings
 
 _SQLITE_HEADER = b"SQLite format 3\0"
@@ -30,7 +31,7 @@ def back_up(target: Path) -> None:
         with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
             copy = Path(scratch, "home")
             _copy_folder(home, copy)
-            _doubt_actions_under_way(copy / LEDGER_FILE)
+            _mark_as_restored(copy / LEDGER_FILE)
             copy.replace(target)
     except (OSError, sqlite3.Error) as error:
         raise Problem(f"The backup failed: {error}") from error
@@ -71,12 +72,9 @@ def _snapshot(path: Path) -> sqlite3.Connection:
     return connection
 
 
-def _doubt_actions_under_way(ledger_file: Path) -> None:
-    """The live server goes on to carry these out, so a restored copy must not."""
+def _mark_as_restored(ledger_file: Path) -> None:
+    """The live server goes on with what is open or under way, so a restored copy must not."""
     ledger = open_ledger(ledger_file)
-    outcome = {"message": "It was under way when the backup was taken: check, then settle it in the inbox."}
     with transaction(ledger) as db:
-        for request in requests.with_status(db, "approved"):
-            requests.note(db, request, "effect", None, status="unknown", **outcome)
-            requests.change(db, request, status="unknown", outcome=outcome)
+        mark_restored(db)
     ledger.dispose()

@@ -1,7 +1,7 @@
 """Failures that carry a message for a person and a code for a program."""
 
 
-class Problem(Exception):
+class SignoffError(Exception):
     """Something went wrong in a way that we can explain. Its message holds no secret."""
 
     code = "failed"
@@ -11,6 +11,10 @@ class Problem(Exception):
         self.message = message
         if code is not None:
             self.code = code
+
+
+class Problem(SignoffError):
+    """The work failed, and that is its outcome."""
 
 
 class Refused(Problem):
@@ -49,7 +53,7 @@ class Conflict(Problem):
     code = "conflict"
 
 
-class Unavailable(Problem):
-    """Storage failed, and nothing was recorded."""
+class Unavailable(SignoffError):
+    """Our own storage failed. It is no `Problem`, because it is never an outcome: the work goes on later."""
 
     code = "unavailable"

@@ -101,6 +101,13 @@ class Settings(AppSettings):
         return self.home
 
 
+def setting_names() -> list[str]:
+    """Of the core and of every app, with their sources."""
+    apps = [app for app in declared_apps().values() if app.settings and not app.missing_modules]
+    models = [Settings, *(load(app.settings) for app in apps)]
+    return [*declared_sources(), *(field for model in models for field in model.model_fields)]
+
+
 def _load_env_file(path: Path) -> None:
     """Put `.env` into the environment, where the model client and LangSmith look too."""
     try:
@@ -123,10 +130,7 @@ def _check_line(path: Path, name: str, value: str) -> None:
     """A line that was quietly skipped would leave the user working on a sample."""
     if re.search(r"[\x00-\x1f]", value):
         raise Problem(f"{path}: in double quotes, a backslash is an escape. Use single quotes for {name}.")
-    apps = [app for app in declared_apps().values() if app.settings and not app.missing_modules]
-    models = [Settings, *(load(app.settings) for app in apps)]
-    fields = [*declared_sources(), *(field for model in models for field in model.model_fields)]
-    known = [f"SIGNOFF_{field.upper()}" for field in fields]
+    known = [f"SIGNOFF_{field.upper()}" for field in setting_names()]
     if name not in known and (meant := get_close_matches(name, known, 1, 0.87)):
         raise Problem(f"{path}: {name} is not a setting. Did you mean {meant[0]}?")
 

@@ -8,12 +8,16 @@ from langgraph.config import get_config, get_stream_writer
 from sqlalchemy import Connection
 
 from signoff.errors import Refused
-from signoff.ledger import audit, people, read, requests, turns, write
-from signoff.ledger.people import THE_OWNER, User
+from signoff.ledger import audit, look_up, people, read, requests, threads, turns, write
+from signoff.ledger.models import Status
+from signoff.ledger.people import User
 from signoff.sources import Sources
 
-# The server's gate puts the trace id under this key, over whatever the client sent.
+# The server's gate sets these in each run, over whatever the client sent.
 TRACE_KEY = "signoff_trace_id"
+ACTOR_KEY = "signoff_actor"
+TEMPORARY_KEY = "signoff_temporary"
+GATE_KEYS = (TRACE_KEY, ACTOR_KEY, TEMPORARY_KEY)
 _REMEMBERED_RUNS = 512
 
 
@@ -23,6 +27,7 @@ class Turn:
     origin: str
     team: str
     user: str
+    """Who shaped the turn last: by its message, an answer, an edit or a change of its state."""
     thread_id: str | None
     graph_id: str | None
     sources: Sources
@@ -37,21 +42,25 @@ class Turn:
 
 
 def _acting_user(db: Connection, turn: Turn) -> User:
-    """Someone who is not on the team's list only reads."""
-    listed = (user for user in [THE_OWNER, *people.list_users(db)] if user.team == turn.team)
-    return next((user for user in listed if user.name == turn.user), User(turn.user, turn.team, "auditor"))
+    thread = threads.find(db, turn.thread_id or "")
+    others = [*turns.get(db, turn.trace_id).authors, *(thread.editors if thread else [])]
+    return people.acting_user(db, turn.team, turn.user, others)
 
 
 _by_run: OrderedDict[tuple[Any, ...], Turn] = OrderedDict()
 
 
-def _load(db: Connection, trace_id: str, thread_id: str | None, graph_id: str | None) -> tuple[Turn, bool]:
+def _load(
+    db: Connection, trace_id: str, thread_id: str | None, graph_id: str | None, actor: str | None
+) -> tuple[Turn, bool]:
     """The turn, and whether the ledger has yet to learn that it runs here."""
     row = turns.get(db, trace_id)
     if row.thread_id not in (None, thread_id):
         raise Refused("This run's trace belongs to another thread.")
     graph_id = graph_id or row.graph_id
-    turn = Turn(trace_id, row.origin, row.team, row.user, thread_id, graph_id, people.sources(db, row.team))
+    turn = Turn(
+        trace_id, row.origin, row.team, actor or row.actor, thread_id, graph_id, people.sources(db, row.team)
+    )
     return turn, (row.thread_id, row.graph_id) != (thread_id, graph_id) or turns.is_ahead_of_thread(db, row)
 
 
@@ -63,9 +72,10 @@ async def current_turn() -> Turn:
         raise Refused("This graph runs through a Signoff server, which knows who is asking.")
     # A run with no checkpointer has a thread id, but no thread to come back to.
     thread_id = str(run["thread_id"]) if run.get("__pregel_checkpointer") else None
-    key = (trace_id, thread_id, run.get("run_id"))
+    actor = config["configurable"].get(ACTOR_KEY)
+    key = (trace_id, thread_id, run.get("run_id"), actor)
     if key not in _by_run:
-        turn, is_news = await read(_load, trace_id, thread_id, run.get("graph_id"))
+        turn, is_news = await look_up(_load, trace_id, thread_id, run.get("graph_id"), actor)
         if is_news:
             await write(turns.note_running, trace_id, thread_id, turn.graph_id)
         _by_run[key] = turn
@@ -77,7 +87,7 @@ async def current_turn() -> Turn:
 async def withdraw_earlier_questions(turn: Turn) -> None:
     """A queued message may start after the run before it has asked something."""
     if turn.thread_id and any(
-        item.status == "open" for item in await read(requests.unfinished, turn.thread_id)
+        item.status is Status.OPEN for item in await look_up(requests.unfinished, turn.thread_id)
     ):
         await write(requests.withdraw, turn.thread_id, turn.user, "a new message was sent")
 

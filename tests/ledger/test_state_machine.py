@@ -1,5 +1,6 @@
 """Any order of asking, answering, expiring, acting and crashing keeps the promises."""
 
+import asyncio
 import uuid
 from collections import Counter
 from contextlib import suppress
@@ -9,11 +10,13 @@ from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 from pydantic import BaseModel
 
-from signoff.approvals.actions import Action, carry_out
+from signoff.approvals.actions import Action
 from signoff.approvals.answering import record_answer
+from signoff.approvals.attempts import carry_out
 from signoff.approvals.places import Place, open_request
 from signoff.errors import Conflict, Forbidden
 from signoff.ledger import audit, people, reading, requests, threads, transaction, turns
+from signoff.ledger.models import SIGNED, ActionCall, RunSettings
 from signoff.ledger.people import User
 from signoff.turn import Turn
 
@@ -21,6 +24,7 @@ USERS = [
     User(role + mark, "team", role) for role in ("owner", "requester", "approver", "auditor") for mark in "12"
 ]
 ANSWERS = [True, False, {"approved": True}, {"approved": False}, "yes", 1, {"approved": "true"}, None]
+CRASHES = st.lists(st.sampled_from(["before", "after", None]), min_size=1, max_size=3)
 effects = Counter()
 crash = {"at": None}
 
@@ -64,14 +68,18 @@ class Ledger(RuleBasedStateMachine):
     @rule(target=asked, user=st.sampled_from(USERS[:6]), action=st.sampled_from(["blind", "marked"]))
     def ask(self, user, action):
         with transaction() as db:
-            thread = threads.ensure(db, "team", str(uuid.uuid4()), {})
+            thread = threads.ensure(db, "team", user.name, str(uuid.uuid4()), {})
             trace_id = turns.begin(db, user, thread, "graph", "query")
             turn = Turn(
                 trace_id, trace_id, "team", user.name, thread.thread_id, "graph", people.sources(db, "team")
             )
-            call, value = {"name": action, "args": {}, "version": 1}, {"kind": "approval_request"}
-            request = open_request(db, turn, Place(trace_id, "1"), value, call)
-            assert open_request(db, turn, Place(trace_id, "1"), value, call).request_id == request.request_id
+            call = ActionCall(name=action, args={}, version=1)
+            value = {"kind": "approval_request", "question": "May I?", "expected_format": {}}
+            request = open_request(db, turn, Place(trace_id, "1"), value, RunSettings(), call)
+            assert (
+                open_request(db, turn, Place(trace_id, "1"), value, RunSettings(), call).request_id
+                == request.request_id
+            )
         self.expected[request.request_id], self.asker[request.request_id] = "open", user
         return request
 
@@ -90,6 +98,11 @@ class Ledger(RuleBasedStateMachine):
         if refusal is None and isinstance(verdict, bool):
             self.expected[key] = "approved" if verdict else "rejected"
 
+    @rule(request=asked, crashes=CRASHES)
+    def sign_and_act(self, request, crashes):
+        self.answer(request, USERS[0], True)
+        self.act(request, crashes)
+
     @rule(request=asked)
     def withdraw(self, request):
         with transaction() as db:
@@ -107,11 +120,11 @@ class Ledger(RuleBasedStateMachine):
         if self.expected[request.request_id] == "open":
             self.expected[request.request_id] = status
 
-    @rule(request=asked, crashes=st.lists(st.sampled_from(["before", "after", None]), min_size=1, max_size=3))
+    @rule(request=asked, crashes=CRASHES)
     def act(self, request, crashes):
         for crash["at"] in crashes:
             with suppress(Killed):
-                carry_out("team", request.request_id)
+                asyncio.run(carry_out(request))
         if crashes[-1] is None:
             assert self.stored(request).status != "approved"
 
@@ -120,7 +133,7 @@ class Ledger(RuleBasedStateMachine):
         with reading() as db:
             for key, expected in self.expected.items():
                 status = requests.find(db, key).status
-                assert status in (requests.SIGNED if expected == "approved" else [expected])
+                assert status in (SIGNED if expected == "approved" else [expected])
                 assert effects[key] in {"done": [1], "approved": [0, 1], "unknown": [0, 1]}.get(status, [0])
 
 

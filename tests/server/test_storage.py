@@ -64,7 +64,14 @@ def test_a_backup_of_a_running_server_restores(server, tmp_path):
     assert server.cli("backup", restored.home, check=False).returncode == 1
     with restored:
         assert restored.owner.get("/api/threads")["total"] == server.owner.get("/api/threads")["total"]
-        assert waiting.by(restored.owner).answer(True, asked).status == "done"
+        waiting = waiting.by(restored.owner)
+        assert "restored from a backup" in waiting.try_answer(True, asked).json()["detail"]
+        [again] = eventually(
+            lambda: restored.owner.get("/api/requests", thread_id=waiting.thread_id, status="open")["items"]
+        )
+        assert again["question"].startswith("This server was restored from a backup")
+        assert (again["value"]["replaces"], lines.written) == (asked["request_id"], ["acted"])
+        assert waiting.answer(True, again).status == "done"
         assert restored.owner.request(under_way)["status"] == "unknown"
         assert "whole" in restored.cli("audit", "verify").stdout
     assert lines.written == ["acted", "waited"]

@@ -15,8 +15,9 @@ from langgraph.types import Command
 from signoff.agents.model import ConfiguredModel
 from signoff.agents.open_calls import asked_in, closed, open_calls
 from signoff.agents.signed_tool import SignedTool
+from signoff.approvals.places import NoThread
 from signoff.blocking import in_thread
-from signoff.errors import Problem, Refused, Unavailable
+from signoff.errors import Problem, Refused, SignoffError, Unavailable
 from signoff.ledger import read
 from signoff.llm import NO_MODEL, chat_model, has_model
 from signoff.llm.calls import recorded
@@ -68,15 +69,14 @@ class SignoffMiddleware(AgentMiddleware[SignoffState, Any, Any]):
     ) -> ModelResponse[Any]:
         messages = request.state["messages"]
         for outcome in _outcomes(messages):
-            if outcome["status"] == "expired":  # nobody is there, so nothing more is proposed
+            # Nobody is there to ask, so nothing more is proposed.
+            if outcome["status"] == "expired" or outcome.get("code") == NoThread.code:
                 return _halt({"answer": as_text(outcome["message"]), "result": {}})
         try:
             if sum(message.type == "ai" for message in _this_turn(messages)) >= self.most_model_calls:
                 spent = f"I stopped after {self.most_model_calls} model calls, with the work unfinished."
                 raise Problem(spent, code="budget_spent")
             return await _call_model(request, handler)
-        except Unavailable:
-            raise
         except Problem as problem:
             return _halt(failure(problem))
 
@@ -148,7 +148,7 @@ async def _call_tool(
         with reported(name, args) as end:
             try:
                 answer = await handler(request)
-            except (GraphBubbleUp, Problem):
+            except (GraphBubbleUp, SignoffError):
                 raise
             except Exception as error:
                 raise Problem(redact(f"{name} failed ({type(error).__name__}: {error}).")) from error

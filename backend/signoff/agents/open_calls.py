@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from signoff.errors import NotFound
 from signoff.ledger import requests, turns
 from signoff.ledger.engine import dump_json
-from signoff.ledger.requests import Request
+from signoff.ledger.models import SIGNED, Request
 
 
 def open_calls(messages: Sequence[AnyMessage]) -> list[ToolCall]:
@@ -28,18 +28,21 @@ def _fate(call: ToolCall, asked: list[Request]) -> str:
     """From the ledger: one of several calls may have been signed and done while the others waited."""
 
     def is_for_call(request: Request) -> bool:
-        action = request.action or {}
-        return action.get("name") == call["name"] and action["args"] | call["args"] == action["args"]
+        action = request.action
+        return (
+            action is not None and action.name == call["name"] and action.args | call["args"] == action.args
+        )
 
     request = next(filter(is_for_call, reversed(asked)), None)
     if request is None:
         return "A new message came before this call's result was recorded."
     asked.remove(request)
     for later in asked:
-        request = later if later.value.get("replaces") == request.request_id else request
-    if request.status in requests.SIGNED:
-        signed = dump_json((request.action or {})["args"])
-        return f"Approved as {signed}. Status: {request.status}. {dump_json(request.outcome or {})}"
+        request = later if later.question.replaces == request.request_id else request
+    if request.status in SIGNED:
+        signed = dump_json(request.call.args)
+        ending = dump_json(request.outcome.as_dict() if request.outcome else {})
+        return f"Approved as {signed}. Status: {request.status}. {ending}"
     return f"{request.why_closed()} Nothing was done."
 
 

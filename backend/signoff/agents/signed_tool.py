@@ -1,16 +1,17 @@
 """A function that runs only once a person has signed its arguments."""
 
-import asyncio
 import functools
 import inspect
-from collections.abc import Callable
-from typing import Any, NoReturn
+from collections.abc import Awaitable, Callable
+from typing import Any, NoReturn, overload
 
 from langchain_core.tools import BaseTool, StructuredTool
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from signoff.approvals import Action, ApprovalRequest, Effect, Outcome, ToolCall, sign_off
+from signoff.approvals.actions import Result
+from signoff.approvals.places import NoThread
 from signoff.ledger.engine import dump_json
 from signoff.sources import Sources
 
@@ -33,7 +34,11 @@ class SignedTool(BaseTool):
         raise TypeError(f"{self.name} waits for a person, so call it with ainvoke.")
 
     async def _arun(self, arguments: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        outcome = await self.propose(**arguments)
+        try:
+            outcome = await self.propose(**arguments)
+        except NoThread as refusal:
+            about = {"name": self.name, "arguments": arguments, "status": "refused", "code": refusal.code}
+            return refusal.message, {"outcome": about | {"message": refusal.message}}
         signed = outcome.arguments.model_dump(mode="json")
         told = f"{outcome.message} Arguments: {dump_json(signed)}"
         if outcome.status == "done":
@@ -44,18 +49,42 @@ class SignedTool(BaseTool):
         return told, {"outcome": about}
 
 
-def needs_sign_off(function: Callable[..., Any] | StructuredTool) -> SignedTool:
+def _as_result(value: Any) -> Result:
+    return {"value": to_jsonable_python(value, fallback=str, bytes_mode="base64")}
+
+
+async def _awaited_result(value: Awaitable[Any]) -> Result:
+    return _as_result(await value)
+
+
+def _perform(work: Callable[..., Any], args: BaseModel, _: Effect) -> Result | Awaitable[Result]:
+    value = work(**dict(args))
+    return _awaited_result(value) if inspect.isawaitable(value) else _as_result(value)
+
+
+Function = Callable[..., Any] | StructuredTool
+
+
+@overload
+def needs_sign_off(function: Function, *, name: str | None = None) -> SignedTool: ...
+@overload
+def needs_sign_off(*, name: str) -> Callable[[Function], SignedTool]: ...
+def needs_sign_off(function: Function | None = None, *, name: str | None = None) -> Any:
     """Make a tool of a function with typed parameters and a docstring, or guard a LangChain `@tool`.
 
     The function may block, or be async. It raises `Problem` to say that it did nothing; after any other
-    error or a crash, the outcome is `unknown` and it is not run again.
+    error or a crash, the outcome is `unknown` and it is not run again. `name` replaces the function's own,
+    so that the tools of one factory can be told apart.
     """
+    if function is None:
+        return functools.partial(needs_sign_off, name=name)
     if isinstance(function, StructuredTool):
         plain = function
     elif inspect.iscoroutinefunction(function):
         plain = StructuredTool.from_function(coroutine=function)
     else:
         plain = StructuredTool.from_function(function)
+    plain = plain.model_copy(update={"name": name or plain.name})
     work, schema = plain.func or plain.coroutine, plain.args_schema
     if not (work and isinstance(schema, type) and issubclass(schema, BaseModel)):
         raise TypeError(f"{plain.name} needs typed parameters.")
@@ -67,12 +96,7 @@ def needs_sign_off(function: Callable[..., Any] | StructuredTool) -> SignedTool:
         purpose = plain.description.strip().partition("\n")[0]
         return ApprovalRequest(question=f"Run {plain.name}? {purpose}".strip(), tool_calls=[call])
 
-    @functools.wraps(work)  # so that two functions of one name are told apart
-    def perform(args: BaseModel, _: Effect) -> dict[str, Any]:
-        value = work(**dict(args))
-        value = asyncio.run(value) if inspect.iscoroutine(value) else value
-        return {"value": to_jsonable_python(value, fallback=str, bytes_mode="base64")}
-
+    perform = functools.partial(_perform, work)
     action = Action(name=plain.name, arguments=schema, describe=describe, perform=perform)
     return SignedTool(
         name=plain.name,

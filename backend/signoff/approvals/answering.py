@@ -1,33 +1,22 @@
-"""Who may answer what, and the recording of their answers."""
+"""Which request an answer is for, and the recording of it."""
 
 import re
 from typing import Any
 
 from sqlalchemy import Connection
 
-from signoff.approvals.actions import check_arguments
+from signoff.approvals.actions import find_action
 from signoff.approvals.decisions import read_decision
+from signoff.approvals.rights import why_app_is_absent, why_not
 from signoff.errors import Conflict, Forbidden, Problem
 from signoff.ledger import requests, threads, turns
+from signoff.ledger.models import REVIEW, Request, Status
 from signoff.ledger.people import User
-from signoff.ledger.requests import REVIEW, Request
 from signoff.ledger.threads import Thread
-from signoff.validation import check_against
+from signoff.registry import AppAbsent
+from signoff.validation import check_against, validate_strictly
 
 _INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
-
-
-def why_not(user: User, request: Request) -> str | None:
-    """Why this person may not answer this request; None if they may."""
-    if user.role == "auditor":
-        return "Auditors only read."
-    if user.role == "owner" or (request.action is None and request.kind != REVIEW):
-        return None
-    if not user.may_sign:
-        return "Only an approver or the owner can sign."
-    if user.name in request.authors and request.kind != REVIEW:
-        return "You asked for this or edited it, so someone else must sign it."
-    return None
 
 
 def match_answers(db: Connection, thread: Thread, resume: Any) -> list[tuple[Request, Any]]:
@@ -63,12 +52,12 @@ def _by_id(db: Connection, thread: Thread, answers: dict[str, Any]) -> list[tupl
 
 
 def _for_bare_answer(asked: list[Request]) -> Request:
-    waiting = [request for request in asked if request.status == "open"]
+    waiting = [request for request in asked if request.status is Status.OPEN]
     if not waiting:
         return asked[-1]
     if len(waiting) > 1:
         raise Conflict(f"{len(waiting)} questions are open. Name each: {{INTERRUPT_ID: answer}}.")
-    if waiting[0].action and any(request.action and request.status != "open" for request in asked):
+    if waiting[0].action and any(request.action and request.status is not Status.OPEN for request in asked):
         raise Conflict(
             "An approval was already decided in this turn, so the next takes only an answer that names it: "
             f'{{"{waiting[0].request_id}": answer}}.'
@@ -76,12 +65,18 @@ def _for_bare_answer(asked: list[Request]) -> Request:
     return waiting[0]
 
 
-def record_answer(db: Connection, user: User, request: Request, answer: Any) -> None:
-    """A valid answer decides the request. An invalid one is noted, and the request stays open."""
+def require_answerable(user: User, request: Request) -> None:
     if reason := why_not(user, request):
         raise Forbidden(reason)
     if not request.is_open:
         raise Conflict(request.why_closed())
+    if reason := why_app_is_absent(request):
+        raise AppAbsent(reason)
+
+
+def record_answer(db: Connection, user: User, request: Request, answer: Any) -> None:
+    """A valid answer decides the request. An invalid one is noted, and the request stays open."""
+    require_answerable(user, request)
     named = answer.get("request_id") if request.action and isinstance(answer, dict) else None
     if named not in (None, request.request_id):
         raise Conflict("The answer's request_id is not that of the open question.")
@@ -91,19 +86,20 @@ def record_answer(db: Connection, user: User, request: Request, answer: Any) -> 
         requests.refuse_answer(db, request, user.name, answer, fault.message)
         return
     requests.decide(db, request, status, user.name, answer, comment)
-    if status in ("edited", "answered") and request.thread_id:
+    if status in (Status.EDITED, Status.ANSWERED) and request.thread_id:
         thread = threads.get(db, user.team, request.thread_id)
         for trace_id in {request.trace_id, thread.trace_id}:
             turns.add_author(db, user, thread, trace_id)
 
 
-def _judge(request: Request, answer: Any) -> tuple[str, str | None, Any]:
+def _judge(request: Request, answer: Any) -> tuple[Status, str | None, Any]:
     if request.action is None:
-        check_against(request.value["expected_format"], answer)
-        return "answered", None, answer
-    decision = read_decision(answer, request.action["name"])
-    if decision.status == "edited":
-        check_arguments(request.action["name"], decision.edited)
+        check_against(request.question.expected_format, answer)
+        return Status.ANSWERED, None, answer
+    decision = read_decision(answer, request.action.name)
+    # If the action is not at hand, the run that asked checks the edit.
+    if decision.status is Status.EDITED and (action := find_action(request.action)):
+        validate_strictly(action.arguments, decision.edited)
     return decision.status, decision.comment, decision.model_dump(exclude_none=True)
 
 
@@ -113,4 +109,4 @@ def close_review(db: Connection, user: User, request_id: str, comment: str | Non
         raise Conflict("This question is answered through its thread.")
     if reason := why_not(user, request):
         raise Forbidden(reason)
-    return requests.decide(db, request, "answered", user.name, None, comment)
+    return requests.decide(db, request, Status.ANSWERED, user.name, None, comment)

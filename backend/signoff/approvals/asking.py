@@ -1,54 +1,70 @@
 """The steps that a node calls. They trust the ledger, never the resume value or the graph's state."""
 
+import asyncio
 from collections.abc import Callable, Mapping
-from typing import Any, NoReturn, TypeVar, cast
+from dataclasses import dataclass
+from typing import Any, Generic, NoReturn, TypeVar, cast
 
 from langgraph.errors import GraphInterrupt
 from langgraph.types import Interrupt
 from sqlalchemy import Connection
 
-from signoff.approvals.actions import Action, Args, Outcome, carry_out
-from signoff.approvals.decisions import DECISION_FORMAT
+from signoff.approvals.actions import Action, Args, Outcome, OutcomeStatus
+from signoff.approvals.attempts import carry_out
+from signoff.approvals.decisions import DECISION_FORMAT, Decision
 from signoff.approvals.places import Place, digest, new_request, open_request, this_place
 from signoff.approvals.questions import Envelope, InvalidAnswer, Question
+from signoff.approvals.run_settings import current_run_settings, shown_to_signer
 from signoff.blocking import in_thread
 from signoff.errors import Problem, Refused
-from signoff.ledger import read, requests, write
-from signoff.ledger.requests import REVIEW, Request
+from signoff.ledger import look_up, requests, write
+from signoff.ledger.models import REVIEW, Ending, Request, Status
+from signoff.ledger.restoring import was_restored
 from signoff.tools import reported
 from signoff.turn import Turn, current_turn
 from signoff.validation import validate_strictly
 
 Answer = TypeVar("Answer")
 MOST_STALE_PREVIEWS = 5
-_STATUS = {"withdrawn": "rejected", "stale": "failed"}
+POLL_SECONDS = 0.2
+_OUTCOME_OF: dict[Status, OutcomeStatus] = {
+    Status.DONE: "done",
+    Status.REJECTED: "rejected",
+    Status.WITHDRAWN: "rejected",
+    Status.EXPIRED: "expired",
+    Status.FAILED: "failed",
+    Status.STALE: "failed",
+    Status.UNKNOWN: "unknown",
+}
 
 
 class Unanswered(Problem):
     """The question expired or was withdrawn. Uncaught, this ends the turn with that status."""
 
 
-def shown(request: Request) -> dict[str, Any]:
-    """The interrupt's value: the question, or the fault in its last answer."""
+def interrupt_value(request: Request) -> dict[str, Any]:
+    """The question, or the fault in its last answer."""
+    asked = request.question.as_dict()
     if request.invalid is None:
-        return request.value
-    fault = InvalidAnswer(question=request.value["question"], original=request.value, **request.invalid)
-    return fault.model_dump() | {key: request.value[key] for key in Envelope.model_fields}
+        return asked
+    fault = InvalidAnswer(question=request.question.question, original=asked, **dict(request.invalid))
+    return fault.model_dump() | {key: asked[key] for key in Envelope.model_fields}
 
 
 def _pause(request: Request) -> NoReturn:
     # `interrupt()` would let a node's first id answer its second question too.
-    schema = request.value["expected_format"]
-    raise GraphInterrupt([Interrupt(shown(request), request.request_id, response_schema=schema)])
+    schema = request.question.expected_format
+    raise GraphInterrupt([Interrupt(interrupt_value(request), request.request_id, response_schema=schema)])
 
 
-def _mark_heard(db: Connection, team: str, request_id: str) -> None:
-    requests.change(db, requests.get(db, team, request_id), due_at=None)
+async def _mark_delivered(request: Request) -> None:
+    if request.due_at is not None and request.delivered_at is None:
+        await write(requests.mark_delivered, request)
 
 
-async def _heard(request: Request) -> None:
-    if request.due_at is not None:
-        await write(_mark_heard, request.team, request.request_id)
+async def _send_back(request: Request, fault: Exception) -> Request:
+    """Open the question again, for a fault in its answer that only the graph could see."""
+    return await write(requests.refuse_answer, request, request.decided_by, request.answer, str(fault))
 
 
 async def ask(
@@ -60,22 +76,20 @@ async def ask(
     `key` names the call where a node's calls may come in another order when it runs again.
     """
     place = this_place(key)
-    request = await read(requests.at_place, place.key)
+    request = await look_up(requests.at_place, place.key)
     if request is None:
         value = question.model_dump(mode="json") | {"expected_format": question.answer_format()}
-        request = await write(open_request, await current_turn(), place, value, None)
-    if request.status == "answered" and check:
+        request = await write(open_request, await current_turn(), place, value, current_run_settings())
+    if request.status is Status.ANSWERED and check:
         try:
             await in_thread(check, request.answer)
         except (Problem, ValueError) as fault:
-            request = await write(
-                requests.refuse_answer, request, request.decided_by, request.answer, str(fault)
-            )
-    if request.status == "open":
+            request = await _send_back(request, fault)
+    if request.status is Status.OPEN:
         _pause(request)
-    await _heard(request)
-    if request.status != "answered":
-        raise Unanswered(request.why_closed(), code=_STATUS.get(request.status, request.status))
+    await _mark_delivered(request)
+    if request.status is not Status.ANSWERED:
+        raise Unanswered(request.why_closed(), code=_OUTCOME_OF[request.status])
     return cast(Answer, request.answer)
 
 
@@ -87,72 +101,99 @@ async def sign_off(
     An edit, or a preview that no longer holds, is described and asked about afresh.
     """
     place = this_place(key)
-    turn = await current_turn()
-    proposed = validate_strictly(action.arguments, arguments)
-    previous: Request | None = None
+    proposer = _Proposer(action, await current_turn())
+    request = await proposer.propose(place, validate_strictly(action.arguments, arguments))
     stale_previews = 0
-    while True:
-        request = await read(requests.at_place, place.key)
-        try:
-            request = request or await _propose(turn, place, action, proposed, previous)
-        except Problem as problem:
-            if previous and previous.status == "edited":
-                by, edit = previous.decided_by, previous.answer
-                _pause(await write(requests.refuse_answer, previous, by, edit, problem.message))
-            status = "refused" if isinstance(problem, Refused) else "failed"
-            return Outcome(status=status, arguments=proposed, message=problem.message)
-        if previous:
-            await _heard(previous)
-        if request.status == "open":
-            _pause(request)
-        if request.status == "approved":
-            with reported(action.name, (request.action or {})["args"]):
-                request = await in_thread(carry_out, turn.team, request.request_id)
-        edited = request.status == "edited"
-        proposed = validate_strictly(
-            action.arguments, request.answer["edited"] if edited else (request.action or {})["args"]
-        )
-        stale_previews += request.status == "stale"
-        if request.status not in ("edited", "stale") or stale_previews >= MOST_STALE_PREVIEWS:
-            await _heard(request)
-            return _outcome(request, proposed)
-        place, previous = place.after(request), request
+    while isinstance(request, Request):
+        match request.status:
+            case Status.OPEN:
+                _pause(request)
+            case Status.APPROVED:
+                request = await _carry_out(request, action)
+            case Status.EDITED:
+                edited = Decision.model_validate(request.answer).edited
+                request = await proposer.propose(place.after(request), edited, replaces=request)
+            case Status.STALE if stale_previews + 1 < MOST_STALE_PREVIEWS:
+                stale_previews += 1
+                request = await proposer.propose(place.after(request), request.call.args, replaces=request)
+            case Status.WITHDRAWN if was_restored(request):
+                request = await proposer.propose(place.after(request), request.call.args, replaces=request)
+            case _:
+                await _mark_delivered(request)
+                return _outcome(request, validate_strictly(action.arguments, request.call.args))
+    return request
 
 
-async def _propose(
-    turn: Turn, place: Place, action: Action[Args], args: Args, previous: Request | None
-) -> Request:
-    value = (await in_thread(action.describe, args, turn.sources)).model_dump(mode="json")
-    call = {"name": action.name, "args": args.model_dump(mode="json", by_alias=True)}
-    if previous:
-        value["replaces"] = previous.request_id
-    if previous and previous.outcome:
-        value["question"] = f"{previous.outcome['message']} {value['question']}"
-    review = {"allowed_decisions": ["approve", "edit", "reject"], "args_schema": action.argument_schema}
-    value |= {
-        "expected_format": DECISION_FORMAT,
-        "action_requests": [call | {"description": value["question"]}],
-        "review_configs": [review | {"action_name": action.name}],
-    }
-    return await write(open_request, turn, place, value, call | {"version": action.version})
+async def _carry_out(request: Request, action: Action[Any]) -> Request:
+    with reported(action.name, request.call.args):
+        while True:
+            request = await carry_out(request, action)
+            if request.status is not Status.APPROVED:
+                return request
+            await asyncio.sleep(POLL_SECONDS)  # another instance is at it
+
+
+@dataclass(frozen=True)
+class _Proposer(Generic[Args]):
+    action: Action[Args]
+    turn: Turn
+
+    async def propose(
+        self, place: Place, given: Any, replaces: Request | None = None
+    ) -> Request | Outcome[Args]:
+        """The request at this place, opened if need be. An outcome if there is nothing to ask about."""
+        found: Request | Outcome[Args] | None = await look_up(requests.at_place, place.key)
+        if found is None:
+            try:
+                found = await self._open(place, validate_strictly(self.action.arguments, given), replaces)
+            except Problem as problem:
+                if replaces and replaces.status is Status.EDITED:
+                    return await _send_back(replaces, problem)
+                found = Outcome(
+                    status="refused" if isinstance(problem, Refused) else "failed",
+                    arguments=validate_strictly(self.action.arguments, given),
+                    message=problem.message,
+                )
+        if replaces:
+            await _mark_delivered(replaces)
+        return found
+
+    async def _open(self, place: Place, args: Args, replaces: Request | None) -> Request:
+        action, settings = self.action, current_run_settings()
+        value = (await in_thread(action.describe, args, self.turn.sources)).model_dump(mode="json")
+        call = action.call_with(args)
+        if replaces:
+            value["replaces"] = replaces.request_id
+        if replaces and replaces.outcome and replaces.outcome.message:
+            value["question"] = f"{replaces.outcome.message} {value['question']}"
+        if runs_with := shown_to_signer(settings, self.turn.graph_id):
+            value["runs_with"] = runs_with
+        review = {"allowed_decisions": ["approve", "edit", "reject"], "args_schema": action.argument_schema}
+        value |= {
+            "expected_format": DECISION_FORMAT,
+            "action_requests": [{"name": call.name, "args": call.args, "description": value["question"]}],
+            "review_configs": [review | {"action_name": action.name}],
+        }
+        return await write(open_request, self.turn, place, value, settings, call)
 
 
 def _outcome(request: Request, arguments: Args) -> Outcome[Args]:
-    outcome, by = request.outcome or {}, request.decided_by
-    remark = f" Comment: {request.comment}" if request.comment else ""
-    messages = {
-        "done": f"Approved by {by}, and done.",
-        "rejected": f"Rejected by {by}. Nothing was done.{remark}",
-        "stale": f"The preview was out of date {MOST_STALE_PREVIEWS} times in a row. Nothing was done.",
-    }
-    message = (
-        messages.get(request.status) or outcome.get("message") or f"{request.why_closed()} Nothing was done."
-    )
+    ending, by = request.outcome or Ending(), request.decided_by
+    match request.status:
+        case Status.DONE:
+            message = f"Approved by {by}, and done."
+        case Status.REJECTED:
+            message = f"Rejected by {by}. Nothing was done."
+            message += f" Comment: {request.comment}" if request.comment else ""
+        case Status.STALE:
+            message = f"The preview was out of date {MOST_STALE_PREVIEWS} times in a row. Nothing was done."
+        case _:
+            message = ending.message or f"{request.why_closed()} Nothing was done."
     return Outcome(
-        status=_STATUS.get(request.status, request.status),
+        status=_OUTCOME_OF[request.status],
         arguments=arguments,
         message=message,
-        result=outcome.get("result", {}),
+        result=ending.result or {},
         decided_by=by,
         comment=request.comment,
         request_id=request.request_id,

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from signoff.approvals.questions import Schema
 from signoff.errors import Problem
+from signoff.ledger.models import Status
 from signoff.validation import explain
 
 
@@ -16,10 +17,10 @@ class Decision(BaseModel, strict=True, extra="forbid"):
     request_id: str | None = None
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         if not self.approved:
-            return "rejected"
-        return "approved" if self.edited is None else "edited"
+            return Status.REJECTED
+        return Status.APPROVED if self.edited is None else Status.EDITED
 
 
 class _EditedAction(BaseModel, strict=True, extra="forbid"):

@@ -1,23 +1,36 @@
 """Ties a call of `ask` or `sign_off` to its request, however often the node is run again."""
 
 import hashlib
-import json
 import time
 import uuid
 from dataclasses import dataclass, replace
 from typing import Any
 
+from langgraph._internal import _constants, _scratchpad
 from langgraph.config import get_config
+from langgraph.pregel import _algo
 from sqlalchemy import Connection
 
 from signoff.errors import Refused
 from signoff.ledger import requests, threads, turns
 from signoff.ledger.engine import dump_json
+from signoff.ledger.models import ActionCall, AskedQuestion, Request, RunSettings
 from signoff.ledger.queries import iso
-from signoff.ledger.requests import Request
+from signoff.ledger.restoring import WARNING, began_before_restore
+from signoff.patching import rely_on
 from signoff.settings import get_settings
-from signoff.turn import Turn
+from signoff.turn import TEMPORARY_KEY, Turn
 from signoff.version import build_version
+
+# A call is known by its task's namespace, and by its number among that task's calls.
+_CHECKPOINTER = rely_on(_constants, "CONFIG_KEY_CHECKPOINTER")
+_SCRATCHPAD = rely_on(_constants, "CONFIG_KEY_SCRATCHPAD")
+rely_on(_scratchpad, "PregelScratchpad")
+rely_on(_algo, "_scratchpad")
+
+
+class NoThread(Refused):
+    code = "no_thread"
 
 
 def digest(*parts: Any) -> str:
@@ -39,9 +52,12 @@ class Place:
 def this_place(name: str | None) -> Place:
     """Call it before the first `await`, so that concurrent calls keep their order."""
     run = get_config()["configurable"]
-    if not run.get("__pregel_checkpointer"):
-        raise Refused("A question needs a thread to wait in. Create a thread, and start the run on it.")
-    call = name or run["__pregel_scratchpad"].call_counter()
+    if not run.get(_CHECKPOINTER) or run.get(TEMPORARY_KEY):
+        raise NoThread(
+            "This needs a person's answer, but the run has no thread to wait in, so nothing was done. "
+            'Start the run on a thread, or give its schedule on_run_completed="keep".'
+        )
+    call = name or run[_SCRATCHPAD].call_counter()
     return Place(digest(run["thread_id"], run["checkpoint_ns"], call), run["checkpoint_map"][""])
 
 
@@ -67,29 +83,37 @@ def new_request(db: Connection, turn: Turn, place_key: str, value: dict[str, Any
         requested_by=turn.user,
         authors=turns.get(db, turn.trace_id).authors,
         created_at=time.time(),
-        value=json.loads(dump_json(value | envelope)),
+        question=AskedQuestion.model_validate_json(dump_json(value | envelope)),
         **more,
     )
 
 
 def open_request(
-    db: Connection, turn: Turn, place: Place, value: dict[str, Any], action: dict[str, Any] | None
+    db: Connection,
+    turn: Turn,
+    place: Place,
+    value: dict[str, Any],
+    settings: RunSettings,
+    action: ActionCall | None = None,
 ) -> Request:
     if raced := requests.at_place(db, place.key):
         return raced
     assert turn.thread_id
     # The turn that asks is the thread's current one, whatever was queued behind it and then cancelled.
     threads.change(db, turn.thread_id, trace_id=turn.trace_id)
-    fingerprint = digest(action or value)
+    if action and began_before_restore(db, turn.origin):
+        value = value | {"question": f"{WARNING} {value['question']}"}
+    fingerprint = digest(action.model_dump(exclude={"captured"}) if action else value)
     waiting = requests.unfinished(db, turn.thread_id)
     for earlier in waiting:
         # A state edit gives the waiting task a new id. The same question keeps its request.
-        if earlier.fingerprint == fingerprint and earlier.checkpoint_id != place.checkpoint_id:
+        is_same = earlier.fingerprint == fingerprint and earlier.request_id != value.get("replaces")
+        if is_same and earlier.checkpoint_id != place.checkpoint_id:
             return requests.change(db, earlier, place=place.key, checkpoint_id=place.checkpoint_id)
     if waiting:
         requests.withdraw(db, turn.thread_id, None, "the thread went another way", keep=place.checkpoint_id)
     expires_at = time.time() + get_settings().approval_ttl
-    where = {"checkpoint_id": place.checkpoint_id, "fingerprint": fingerprint}
+    where = {"checkpoint_id": place.checkpoint_id, "fingerprint": fingerprint, "run_settings": settings}
     return requests.add(
         db, new_request(db, turn, place.key, value, action=action, expires_at=expires_at, **where)
     )

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from signoff.app import Command, declared_apps, load
-from signoff.errors import Problem
+from signoff.errors import SignoffError
 
 _SUMMARIES = {
     "aegra": "Serve as one of several instances, on PostgreSQL and Redis.",
@@ -17,7 +17,7 @@ _SUMMARIES = {
     "backup": "Copy the data folder, also while the server runs.",
     "doctor": "Check the ledger, the model and each data source.",
     "graph": "Print a graph as Mermaid or ASCII.",
-    "ledger": "Move the ledger to PostgreSQL.",
+    "ledger": "Move the ledger to PostgreSQL, or mark it as restored.",
     "schema": "Print the JSON Schema of every question kind and API reply.",
     "serve": "Serve the API and the UI.",
     "team": "Add and list teams, and set their data sources.",
@@ -50,7 +50,7 @@ class Commands(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
         try:
             return super().main(*args, **kwargs)
-        except Problem as problem:
+        except SignoffError as problem:
             click.ClickException(problem.message).show()
             raise SystemExit(1) from problem
 

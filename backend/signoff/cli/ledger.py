@@ -3,7 +3,7 @@ import click
 
 @click.group("ledger")
 def command() -> None:
-    """Move the ledger to PostgreSQL."""
+    """Move the ledger to PostgreSQL, or mark it as restored."""
 
 
 @command.command()
@@ -26,3 +26,17 @@ def move(url: str, without_threads: bool) -> None:
         click.echo("Conversations stay behind, and their open questions were withdrawn.")
     else:
         click.echo("Conversations stay in the data folder, where `signoff serve` goes on with them.")
+
+
+@command.command()
+def restored() -> None:
+    """Run this after restoring from pg_dump or a copy of the files, and before the server starts.
+
+    Every action that was waiting is asked about afresh, with a warning. `signoff backup` does this itself.
+    """
+    from signoff.ledger import transaction
+    from signoff.ledger.restoring import mark_restored
+
+    with transaction() as db:
+        count = mark_restored(db)
+    click.echo(f"The ledger is marked as restored. Requests that need a new look: {count:,}.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from signoff.app import Check, load
 from signoff.doctor.model import check_model, mend_model
-from signoff.errors import NotFound, Problem
+from signoff.errors import NotFound, SignoffError
 from signoff.ledger import people, reading
 from signoff.redaction import redact
 from signoff.registry import absent_apps, check_apps, enabled_apps
@@ -26,7 +26,7 @@ def _attempt(name: str, check: Callable[[], str], mend: Callable[[Exception], st
     try:
         return Finding(name, redact(check()))
     except Exception as error:
-        cause = error.message if isinstance(error, Problem) else f"{type(error).__name__}: {error}"
+        cause = error.message if isinstance(error, SignoffError) else f"{type(error).__name__}: {error}"
         return Finding(name, " ".join(redact(cause).split()), mend(error))
 
 

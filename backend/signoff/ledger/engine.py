@@ -1,5 +1,6 @@
 """Connections and locks. Writers take turns, so each transaction sees every earlier one whole."""
 
+import asyncio
 import json
 import sqlite3
 import threading
@@ -7,31 +8,32 @@ import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 from pydantic_core import to_json
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from signoff.blocking import hand_over
 from signoff.errors import Problem, Unavailable
-from signoff.settings import get_settings
+from signoff.settings import get_settings, until_settings_change
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 LEDGER_FILE = "ledger.sqlite"
 MOVED_FILE = "ledger.moved"
-_WRITER_LOCK, _ACTION_LOCK = 0x5160, 0x5161
+_WRITER_LOCK, _NAMED_LOCK = 0x5160, 0x5161
 
 _writer = ThreadPoolExecutor(1, "ledger-write")
 _readers = ThreadPoolExecutor(4, "ledger-read")
 _writing = threading.Lock()
 _opening = threading.Lock()
-_action_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+_held = threading.local()
+_reads_in_place = False
+_named_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
 
 def dump_json(value: Any) -> str:
@@ -46,14 +48,16 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
 def open_ledger(location: str | Path) -> Engine:
     """Open a SQLite file or a PostgreSQL URL, and bring its tables up to date."""
     options: dict[str, Any] = {"json_serializer": dump_json, "json_deserializer": json.loads}
-    options |= {"pool_size": 8, "max_overflow": 64, "hide_parameters": True}
+    options |= {"pool_size": 8, "hide_parameters": True}
     if isinstance(location, Path):
         location.touch(mode=0o600)
         url = URL.create("sqlite", database=str(location))
-        opened = create_engine(url, connect_args={"timeout": 30}, **options)
+        opened = create_engine(url, connect_args={"timeout": 30}, max_overflow=-1, **options)
         event.listen(opened, "connect", _configure_sqlite)
     else:
-        opened = create_engine(_postgres_url(location), pool_pre_ping=True, **options)
+        # A pooler in transaction mode gives each transaction another session, so none may be relied on.
+        options |= {"connect_args": {"prepare_threshold": None}, "max_overflow": 64, "pool_pre_ping": True}
+        opened = create_engine(_postgres_url(location), **options)
     _migrate(opened)
     return opened
 
@@ -83,7 +87,7 @@ def _migrate(ledger: Engine) -> None:
             raise Problem("The ledger was written by a newer Signoff. Upgrade Signoff.") from error
 
 
-@cache
+@until_settings_change
 def _configured() -> Engine:
     settings = get_settings()
     if not settings.ledger_url and (settings.home / MOVED_FILE).exists():
@@ -96,48 +100,61 @@ def engine() -> Engine:
         return _configured()
 
 
+def _unavailable(error: DBAPIError, consequence: str) -> Unavailable:
+    return Unavailable(f"The ledger cannot be used ({str(error.orig).splitlines()[0]}). {consequence}")
+
+
 @contextmanager
 def reading(ledger: Engine | None = None) -> Iterator[Connection]:
     try:
         with (ledger or engine()).connect() as db:
             yield db
-    except OperationalError as error:
-        reason = str(error.orig).splitlines()[0]
-        raise Unavailable(f"The ledger cannot be used ({reason}). Nothing was recorded.") from error
+    except (OperationalError, InterfaceError) as error:
+        raise _unavailable(error, "Nothing was recorded.") from error
+    except PoolTimeout as error:
+        raise Unavailable("The ledger has no free connection. Nothing was recorded.") from error
 
 
 @contextmanager
 def transaction(ledger: Engine | None = None) -> Iterator[Connection]:
     """Commits all or nothing, with no other writer in between, in this process or another."""
-    with reading(ledger) as db, _writing, db.begin():
-        if db.dialect.name == "sqlite":
-            db.exec_driver_sql("BEGIN IMMEDIATE")
-        else:
-            db.execute(select(func.pg_advisory_xact_lock(_WRITER_LOCK, 0)))
-        yield db
+    with reading(ledger) as db, _writing:
+        is_sqlite = db.dialect.name == "sqlite"
+        with db.begin() as work:
+            if is_sqlite:
+                db.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                db.execute(select(func.pg_advisory_xact_lock(_WRITER_LOCK, 0)))
+            yield db
+            for lock in getattr(_held, "locks", ()):
+                lock.execute(select(1))  # A lock whose connection has dropped may be someone else's by now.
+            try:
+                work.commit()
+            except OperationalError as error:
+                if is_sqlite:
+                    raise
+                raise _unavailable(
+                    error, "It may or may not have recorded this: look before you repeat it."
+                ) from error
 
 
 @contextmanager
 def exclusive(key: str) -> Iterator[None]:
-    """Held by one thread of one instance at a time, and let go when its holder dies."""
+    """Held by one thread of one instance at a time. Should it be lost, the holder's transactions fail."""
     with _opening:
-        lock = _action_locks.setdefault(key, threading.Lock())
+        lock = _named_locks.setdefault(key, threading.Lock())
     with lock:
         if engine().dialect.name == "sqlite":
             yield  # A SQLite ledger has one server.
             return
+        outer = getattr(_held, "locks", ())
         with reading() as db, db.begin():
-            db.execute(select(func.pg_advisory_xact_lock(_ACTION_LOCK, zlib.crc32(key.encode()) >> 1)))
-            yield
-
-
-def wait_for_actions() -> None:
-    """Returns once this process has no action under way."""
-    with _opening:
-        locks = list(_action_locks.values())
-    for lock in locks:
-        with lock:
-            pass
+            db.execute(select(func.pg_advisory_xact_lock(_NAMED_LOCK, zlib.crc32(key.encode()) >> 1)))
+            _held.locks = (*outer, db)
+            try:
+                yield
+            finally:
+                _held.locks = outer
 
 
 async def write(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -145,7 +162,7 @@ async def write(work: Callable[Concatenate[Connection, P], T], /, *args: P.args,
         with transaction() as db:
             return work(db, *args, **kwargs)
 
-    return await hand_over(_writer, run)
+    return await asyncio.get_running_loop().run_in_executor(_writer, run)
 
 
 async def read(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -153,4 +170,18 @@ async def read(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, 
         with reading() as db:
             return work(db, *args, **kwargs)
 
-    return await hand_over(_readers, run)
+    return await asyncio.get_running_loop().run_in_executor(_readers, run)
+
+
+async def look_up(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """`read`, for a few rows by their keys."""
+    if not _reads_in_place:
+        return await read(work, *args, **kwargs)
+    with reading() as db:
+        return work(db, *args, **kwargs)
+
+
+def look_up_in_place() -> None:
+    """A SQLite reader never waits for a writer, and finds a row faster than a thread can be woken."""
+    global _reads_in_place
+    _reads_in_place = engine().dialect.name == "sqlite"

@@ -4,6 +4,7 @@ import hashlib
 import re
 import secrets
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
@@ -15,6 +16,7 @@ from signoff.settings import OWNER, OWNER_TEAM
 from signoff.sources import Sources, team_sources
 
 SYSTEM = "signoff"
+_WEAKEST_FIRST = ("auditor", "requester", "approver", "owner")
 _PEOPLE = select(users.c.name, users.c.team, users.c.role)
 _BY_TOKEN = _PEOPLE.where(users.c.token_hash == bindparam("hash"))
 _SOURCES = select(teams.c.sources).where(teams.c.name == bindparam("team"))
@@ -102,6 +104,14 @@ def list_users(db: Connection) -> list[User]:
 def by_token(db: Connection, token: str) -> User | None:
     row = db.execute(_BY_TOKEN, {"hash": _hash(token)}).first()
     return User(*row) if row else None
+
+
+def acting_user(db: Connection, team: str, actor: str, others: Iterable[str]) -> User:
+    """The actor, with no more rights than anyone else who had a hand in the work."""
+    roles = {user.name: user.role for user in (THE_OWNER, *list_users(db)) if user.team == team}
+    # Someone who has been removed can do nothing, and what they wrote earlier counts as a requester's.
+    held = [roles.get(actor, "auditor"), *(roles.get(name, "requester") for name in others)]
+    return User(actor, team, min(held, key=_WEAKEST_FIRST.index))
 
 
 def require_current(db: Connection, user: User) -> None:

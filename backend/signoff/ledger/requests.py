@@ -1,33 +1,31 @@
 """Questions put to people, and how each one ended.
 
-    open -> answered | rejected | edited | expired | withdrawn
-    open -> approved -> done | failed | stale | unknown -> done | failed
-
 Every change of status is conditional on the status before, and is audited in the same transaction.
 """
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, insert, select, update
 
-from signoff.errors import Conflict, NotFound
+from signoff.errors import Conflict, NotFound, Unavailable
 from signoff.ledger import audit
-from signoff.ledger.queries import iso, page
+from signoff.ledger.models import REVIEW, SIGNED, RefusedAnswer, Request, Status
+from signoff.ledger.queries import page
 from signoff.ledger.tables import requests, threads
 
-SIGNED = ("approved", "done", "failed", "stale", "unknown")
-REVIEW = "review"
 GRACE_SECONDS = 2.0  # for the run that brings a decision to start, before the keeper looks
+_NOT_AUDITED = {"expected_format", "action_requests", "review_configs"}
+_WAITING = (Status.OPEN, Status.UNKNOWN)  # for a person
 
 _column = requests.c
 _GET = select(requests).where(_column.request_id == bindparam("id"))
 _AT_PLACE = select(requests).where(_column.place == bindparam("place"))
 _UNFINISHED = select(requests).where(
     _column.thread_id == bindparam("thread"),
-    (_column.status == "open") | _column.due_at.is_not(None),
+    (_column.status == Status.OPEN) | (_column.due_at.is_not(None) & _column.delivered_at.is_(None)),
     _column.kind != REVIEW,
 )
 _SINCE_MESSAGE = (
@@ -40,52 +38,15 @@ _SINCE_MESSAGE = (
     .order_by(_column.created_at)
 )
 _CHANGE = update(requests).where(_column.request_id == bindparam("id"), _column.status == bindparam("was"))
+_CHANGE_ATTEMPT = _CHANGE.where(_column.attempts == bindparam("attempt"))
+_DELIVER = update(requests).where(_column.request_id == bindparam("id"), _column.status != Status.OPEN)
+_CLOSE_DELIVERED = (
+    update(requests)
+    .where(_column.thread_id == bindparam("thread"), _column.delivered_at <= bindparam("ended"))
+    .where(_column.due_at.is_not(None), _column.status != Status.APPROVED)
+    .values(due_at=None)
+)
 _ADD = insert(requests)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    request_id: str
-    place: str
-    checkpoint_id: str | None = None
-    fingerprint: str | None = None
-    team: str
-    thread_id: str | None
-    trace_id: str
-    origin: str
-    graph_id: str | None
-    kind: str
-    status: str = "open"
-    version: str
-    requested_by: str
-    authors: list[str]
-    created_at: float
-    expires_at: float | None = None
-    decided_by: str | None = None
-    decided_at: float | None = None
-    comment: str | None = None
-    due_at: float | None = None
-    nudges: int = 0
-    attempts: int = 0
-    notices: int = 0
-    value: dict[str, Any]
-    action: dict[str, Any] | None = None
-    answer: Any = None
-    invalid: dict[str, Any] | None = None
-    memo: dict[str, Any] | None = None
-    outcome: dict[str, Any] | None = None
-
-    @property
-    def is_open(self) -> bool:
-        return self.status == "open" and (self.expires_at is None or self.expires_at > time.time())
-
-    def why_closed(self) -> str:
-        if self.status in ("open", "expired"):
-            return f"This question expired at {iso(self.expires_at or 0)}."
-        if self.status == "withdrawn":
-            return f"This question was withdrawn: {self.comment}."
-        verb = "approved" if self.status in SIGNED else self.status
-        return f"This question was already {verb} by {self.decided_by} at {iso(self.decided_at or 0)}."
 
 
 def _all(db: Connection, query: Any, parameters: dict[str, Any] | None = None) -> list[Request]:
@@ -108,7 +69,7 @@ def at_place(db: Connection, place: str) -> Request | None:
 
 
 def unfinished(db: Connection, thread_id: str) -> list[Request]:
-    """The thread's questions that are open, or decided but not yet heard by the graph."""
+    """The thread's questions that are open, or decided but not yet read by the graph."""
     return _all(db, _UNFINISHED, {"thread": thread_id})
 
 
@@ -117,20 +78,16 @@ def since_message(db: Connection, thread_id: str, origin: str) -> list[Request]:
     return _all(db, _SINCE_MESSAGE, {"thread": thread_id, "origin": origin})
 
 
-def with_status(db: Connection, status: str) -> list[Request]:
+def with_status(db: Connection, status: Status) -> list[Request]:
     return _all(db, select(requests).where(_column.status == status))
 
 
 def add(db: Connection, request: Request) -> Request:
     db.execute(_ADD, vars(request))
-    shown = {key: item for key, item in request.value.items() if key not in _FORMATS}
-    note(
-        db, request, "question", request.requested_by, **shown, action=request.action, version=request.version
-    )
+    shown = request.question.model_dump(exclude_unset=True, exclude=_NOT_AUDITED)
+    signed = {"action": request.action, "action_digest": request.action_digest, "version": request.version}
+    note(db, request, "question", request.requested_by, **shown | signed)
     return request
-
-
-_FORMATS = ("expected_format", "action_requests", "review_configs", "action", "version")
 
 
 def note(db: Connection, request: Request, type: str, actor: str | None, /, **data: Any) -> None:
@@ -143,13 +100,45 @@ def change(db: Connection, request: Request, **values: Any) -> Request:
     return replace(request, **values)
 
 
+def change_attempt(db: Connection, attempt: Request, **values: Any) -> None:
+    """Only the latest attempt at an action may write."""
+    fence = {"id": attempt.request_id, "was": Status.APPROVED, "attempt": attempt.attempts}
+    if not db.execute(_CHANGE_ATTEMPT, fence | values).rowcount:
+        raise Unavailable("Another instance has taken this action over.")
+
+
+def renew_leases(db: Connection, request_ids: Sequence[str], holder: str, until: float) -> None:
+    if request_ids:
+        held = update(requests).where(_column.request_id.in_(request_ids), _column.holder == holder)
+        db.execute(held.values(lease_until=until))
+
+
+def mark_delivered(db: Connection, request: Request) -> None:
+    db.execute(_DELIVER, {"id": request.request_id, "delivered_at": time.time()})
+
+
+def close_delivered(db: Connection, runs_ended: Mapping[str, float]) -> None:
+    """Nothing more is due of a decision that a run read before it ended. `runs_ended` is by thread."""
+    if runs_ended:
+        db.execute(_CLOSE_DELIVERED, [{"thread": key, "ended": at} for key, at in runs_ended.items()])
+
+
 def decide(
-    db: Connection, request: Request, status: str, by: str, answer: Any, comment: str | None
+    db: Connection, request: Request, status: Status, by: str, answer: Any, comment: str | None
 ) -> Request:
     if not request.is_open:
         raise Conflict(request.why_closed())
     now = time.time()
-    note(db, request, "decision", by, status=status, answer=answer, comment=comment)
+    note(
+        db,
+        request,
+        "decision",
+        by,
+        status=status,
+        answer=answer,
+        comment=comment,
+        action_digest=request.action_digest,
+    )
     decided = {"decided_by": by, "decided_at": now, "comment": comment, "answer": answer, "invalid": None}
     due_at = None if request.kind == REVIEW else now + GRACE_SECONDS
     return change(db, request, status=status, due_at=due_at, nudges=0, **decided)
@@ -157,31 +146,37 @@ def decide(
 
 def refuse_answer(db: Connection, request: Request, by: str | None, received: Any, error: str) -> Request:
     """The question stays open, or opens again when only the graph could see the fault."""
-    if request.status not in ("open", "answered", "edited"):
+    if request.status not in (Status.OPEN, Status.ANSWERED, Status.EDITED):
         raise Conflict(request.why_closed())
     note(db, request, "invalid_answer", by, received=received, error=error)
-    undecided = dict.fromkeys(("decided_by", "decided_at", "comment", "answer", "due_at"))
-    return change(db, request, status="open", invalid={"error": error, "received": received}, **undecided)
+    undecided = dict.fromkeys(("decided_by", "decided_at", "comment", "answer", "due_at", "delivered_at"))
+    invalid = RefusedAnswer(error=error, received=received)
+    return change(db, request, status=Status.OPEN, invalid=invalid, **undecided)
 
 
 def withdraw(db: Connection, thread_id: str, by: str | None, reason: str, *, keep: str | None = None) -> None:
     """Withdraw the thread's open questions, apart from those asked at checkpoint `keep`."""
     for request in unfinished(db, thread_id):
-        if request.status == "open" and (keep is None or request.checkpoint_id != keep):
-            note(db, request, "withdrawn", by, reason=reason)
-            change(db, request, status="withdrawn", decided_by=by, decided_at=time.time(), comment=reason)
+        if request.status is Status.OPEN and (keep is None or request.checkpoint_id != keep):
+            withdraw_one(db, request, by, reason)
+
+
+def withdraw_one(db: Connection, request: Request, by: str | None, reason: str) -> Request:
+    note(db, request, "withdrawn", by, reason=reason)
+    return change(db, request, status=Status.WITHDRAWN, decided_by=by, decided_at=time.time(), comment=reason)
 
 
 def overdue(db: Connection, limit: int = 200) -> list[Request]:
     return _all(
-        db, select(requests).where(_column.status == "open", _column.expires_at <= time.time()).limit(limit)
+        db,
+        select(requests).where(_column.status == Status.OPEN, _column.expires_at <= time.time()).limit(limit),
     )
 
 
 def expire(db: Connection) -> None:
     for request in overdue(db):
         note(db, request, "expired", None)
-        change(db, request, status="expired", due_at=time.time())
+        change(db, request, status=Status.EXPIRED, due_at=time.time())
 
 
 def due(db: Connection, limit: int = 200) -> list[Request]:
@@ -191,20 +186,24 @@ def due(db: Connection, limit: int = 200) -> list[Request]:
     )
 
 
+def any_due(db: Connection) -> bool:
+    return bool(overdue(db, 1) or due(db, 1))
+
+
 def count_by_status(db: Connection, team: str) -> dict[str, int]:
-    waiting = (_column.team == team, _column.status.in_(("open", "unknown")))
+    waiting = (_column.team == team, _column.status.in_(_WAITING))
     counted = select(_column.status, func.count()).where(*waiting).group_by(_column.status)
-    return {"open": 0, "unknown": 0} | dict(db.execute(counted).all())
+    return dict.fromkeys(map(str, _WAITING), 0) | dict(db.execute(counted).all())
 
 
 def search(
-    db: Connection, team: str, statuses: Sequence[str], limit: int, offset: int, **equal: str | None
+    db: Connection, team: str, statuses: Sequence[Status], limit: int, offset: int, **equal: str | None
 ) -> tuple[list[tuple[Request, str | None]], int]:
     """Requests with their threads' titles: those that wait by urgency, the rest newest first."""
     wanted: list[ColumnElement[bool]] = [_column[name] == value for name, value in equal.items() if value]
     if statuses:
-        wanted.append(_column.status.in_({*statuses, *(SIGNED if "approved" in statuses else ())}))
-    waiting = bool(statuses) and set(statuses) <= {"open", "unknown"}
+        wanted.append(_column.status.in_({*statuses, *(SIGNED if Status.APPROVED in statuses else ())}))
+    waiting = bool(statuses) and set(statuses) <= set(_WAITING)
     order = _column.expires_at.asc().nulls_last() if waiting else _column.created_at.desc()
     query = select(requests).where(_column.team == team, *wanted).order_by(order, _column.request_id)
     rows, total = page(db, query, limit, offset)

@@ -1,8 +1,55 @@
 """The ledger's tables. Times are seconds since the epoch. A change here needs a migration."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+from signoff.ledger.models import ActionCall, AskedQuestion, Ending, RefusedAnswer, RunSettings, Status
 
 metadata = MetaData()
+
+
+class _Model(TypeDecorator[Any]):
+    """JSON in the table, and a model in the code."""
+
+    impl = JSON
+    cache_ok = True
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        super().__init__()
+        self.model = model
+
+    def process_bind_param(self, value: BaseModel | None, dialect: Dialect) -> Any:
+        return value and value.model_dump(exclude_unset=True)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> BaseModel | None:
+        return None if value is None else self.model.model_validate(value)
+
+
+class _Status(TypeDecorator[Status]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Status | None, dialect: Dialect) -> str | None:
+        return value and str(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Status | None:
+        return None if value is None else Status(value)
+
 
 teams = Table(
     "signoff_teams",
@@ -34,6 +81,8 @@ threads = Table(
     Column("deleted", Boolean, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
+    Column("created_by", Text),
+    Column("editors", JSON, nullable=False),  # who have edited its state, which outlives a turn
     Index("signoff_threads_by_time", "team", "deleted", "updated_at"),
 )
 
@@ -45,7 +94,8 @@ turns = Table(
     Column("team", Text, nullable=False),
     Column("thread_id", Text),
     Column("graph_id", Text),
-    Column("user", Text, nullable=False),
+    Column("user", Text, nullable=False),  # who began it
+    Column("actor", Text, nullable=False),  # who shaped it last
     Column("authors", JSON, nullable=False),  # may not sign what this turn proposes
     Column("query", Text, nullable=False),
     Column("status", Text),
@@ -71,7 +121,7 @@ requests = Table(
     Column("origin", Text, nullable=False),
     Column("graph_id", Text),
     Column("kind", Text, nullable=False),
-    Column("status", Text, nullable=False),
+    Column("status", _Status(), nullable=False),
     Column("version", Text, nullable=False),
     Column("requested_by", Text, nullable=False),
     Column("authors", JSON, nullable=False),
@@ -80,16 +130,20 @@ requests = Table(
     Column("decided_by", Text),
     Column("decided_at", Double),
     Column("comment", Text),
-    Column("due_at", Double),  # set while a decision has yet to take effect
+    Column("due_at", Double),  # set from a decision until its thread has stored what came of it
+    Column("delivered_at", Double),  # when the graph read the decision
     Column("nudges", Integer, nullable=False),
     Column("attempts", Integer, nullable=False),
+    Column("holder", Text),  # the instance that made the latest attempt
+    Column("lease_until", Double),
     Column("notices", Integer, nullable=False),
-    Column("value", JSON, nullable=False),
-    Column("action", JSON),
+    Column("question", _Model(AskedQuestion), nullable=False),
+    Column("action", _Model(ActionCall)),
+    Column("run_settings", _Model(RunSettings)),
     Column("answer", JSON),
-    Column("invalid", JSON),
+    Column("invalid", _Model(RefusedAnswer)),
     Column("memo", JSON),
-    Column("outcome", JSON),
+    Column("outcome", _Model(Ending)),
     Index("signoff_requests_by_team", "team", "status", "expires_at"),
     Index("signoff_requests_by_expiry", "status", "expires_at"),
     Index("signoff_requests_by_thread", "thread_id", "status"),

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, RowMapping, bindparam, func, insert, or_, sel
 from signoff.errors import Conflict, NotFound
 from signoff.ledger import audit, requests
 from signoff.ledger import tables as t
+from signoff.ledger.models import Status
 from signoff.ledger.people import User
 from signoff.ledger.queries import page
 
@@ -31,6 +32,8 @@ class Thread:
     deleted: bool
     created_at: float
     updated_at: float
+    created_by: str | None
+    editors: list[str]
 
 
 def title_of(text: object) -> str | None:
@@ -55,7 +58,7 @@ def change(db: Connection, thread_id: str, **values: Any) -> None:
     db.execute(_CHANGE, {"id": thread_id, "updated_at": time.time(), **values})
 
 
-def ensure(db: Connection, team: str, thread_id: str, metadata: dict[str, Any]) -> Thread:
+def ensure(db: Connection, team: str, by: str, thread_id: str, metadata: dict[str, Any]) -> Thread:
     """Make the thread unless the team has it. A deleted thread's id stays with its team."""
     known = find(db, thread_id)
     if known and known.team != team:
@@ -64,34 +67,57 @@ def ensure(db: Connection, team: str, thread_id: str, metadata: dict[str, Any]) 
         return known
     now, graph_id = time.time(), title_of(metadata.get("graph_id"))
     thread = Thread(
-        thread_id, team, graph_id, title_of(metadata.get("title")), metadata, [], None, False, now, now
+        thread_id,
+        team,
+        graph_id,
+        title_of(metadata.get("title")),
+        metadata,
+        [],
+        None,
+        False,
+        now,
+        now,
+        by,
+        [],
     )
     db.execute(_CHANGE if known else _ADD, vars(thread) | ({"id": thread_id} if known else {}))
+    audit.record(db, team, None, "thread_created", by, thread_id=thread_id, metadata=metadata)
     return thread
 
 
-def patch(db: Connection, team: str, thread_id: str, metadata: dict[str, Any]) -> None:
-    thread = get(db, team, thread_id)
+def patch(db: Connection, user: User, thread_id: str, metadata: dict[str, Any]) -> None:
+    thread = get(db, user.team, thread_id)
     if thread.trace_id:
         metadata.pop("graph_id", None)  # Its state can be read only by the graph that wrote it.
     title = title_of(metadata.get("title")) or thread.title
     change(db, thread_id, metadata=thread.metadata | metadata, title=title)
+    note(db, user, thread, "thread_changed", metadata=metadata)
 
 
-def inherit(db: Connection, copy_id: str, source_id: str) -> None:
+def note(db: Connection, user: User, thread: Thread, type: str, /, **data: Any) -> None:
+    audit.record(db, user.team, thread.trace_id, type, user.name, **data | {"thread_id": thread.thread_id})
+
+
+def note_copy(db: Connection, user: User, source_id: str, copy_id: str) -> None:
     """A copy holds what its source's authors wrote, so they may not sign it either."""
-    if source := find(db, source_id):
-        kept = {name: getattr(source, name) for name in ("graph_id", "title", "metadata", "authors")}
-        change(db, copy_id, **kept)
+    source = get(db, user.team, source_id)
+    ensure(db, user.team, user.name, copy_id, source.metadata)
+    kept = {name: getattr(source, name) for name in ("graph_id", "title", "authors", "editors")}
+    change(db, copy_id, **kept)
+    note(db, user, source, "thread_copied", copy_id=copy_id)
 
 
-def remove(db: Connection, user: User, thread_id: str) -> None:
+def remove(db: Connection, user: User, thread: Thread) -> None:
     """Forget the conversation. Its requests and its audit stay."""
-    thread = get(db, user.team, thread_id)
+    thread_id = thread.thread_id
     requests.withdraw(db, thread_id, user.name, "the thread was deleted")
     change(db, thread_id, deleted=True, title=None, metadata={})
     db.execute(update(t.turns).where(t.turns.c.thread_id == thread_id).values(result=None))
-    audit.record(db, user.team, thread.trace_id, "thread_deleted", user.name, thread_id=thread_id)
+    note(db, user, thread, "thread_deleted")
+
+
+def graphs_in_use(db: Connection) -> set[str]:
+    return set(db.scalars(select(t.threads.c.graph_id).where(t.threads.c.deleted.is_(False)).distinct()))
 
 
 def living(db: Connection, unused_since: float = math.inf) -> list[Thread]:
@@ -104,7 +130,7 @@ def search(db: Connection, team: str, text: str, limit: int, offset: int) -> tup
     """Newest first. `text` is looked for in titles and in what people asked."""
     mine = t.threads.c
     waiting = select(func.count()).where(
-        t.requests.c.thread_id == mine.thread_id, t.requests.c.status == "open"
+        t.requests.c.thread_id == mine.thread_id, t.requests.c.status == Status.OPEN
     )
     query = select(t.threads, waiting.scalar_subquery().label("open_requests"))
     query = query.where(mine.team == team, mine.deleted.is_(False)).order_by(mine.updated_at.desc())

@@ -28,6 +28,7 @@ class TurnRow:
     thread_id: str | None
     graph_id: str | None
     user: str
+    actor: str
     authors: list[str]
     query: str
     status: str | None
@@ -60,6 +61,7 @@ def _joined(authors: Iterable[str], name: str) -> list[str]:
 def _add(db: Connection, user: User, thread_id: str | None, query: str, **values: Any) -> str:
     trace_id = str(uuid.uuid4())
     row = {"trace_id": trace_id, "origin": trace_id, "team": user.team, "user": user.name, "tokens": 0}
+    row["actor"] = user.name
     row |= {"thread_id": thread_id, "started_at": time.time(), "query": redact(query[:QUERY_LENGTH])}
     db.execute(_ADD, row | values)
     return trace_id
@@ -91,7 +93,11 @@ def begin(
     thread_id = thread.thread_id if thread else None
     if thread and not may_not_start and thread.trace_id:
         requests.withdraw(db, thread.thread_id, user.name, "a new message was sent")
-    trace_id = _add(db, user, thread_id, query, graph_id=graph_id, authors=[user.name])
+    elif thread and thread.trace_id:
+        # A run of the turn before may yet come upon this message, if its own run stops short.
+        add_author(db, user, thread, thread.trace_id)
+    authors = _joined(thread.editors if thread else [], user.name)
+    trace_id = _add(db, user, thread_id, query, graph_id=graph_id, authors=authors)
     if thread and not (may_not_start and thread.trace_id):
         _make_current(db, thread, trace_id, graph_id, user.name, query)
     audit.record(
@@ -123,20 +129,26 @@ def note_running(db: Connection, trace_id: str, thread_id: str | None, graph_id:
     change(db, trace_id, graph_id=graph_id, thread_id=thread_id)
     if thread_id:
         turn = get(db, trace_id)
-        thread = threads.ensure(db, turn.team, thread_id, {})
+        thread = threads.ensure(db, turn.team, turn.user, thread_id, {})
         _make_current(db, thread, trace_id, graph_id, turn.user, turn.query)
 
 
 def add_author(db: Connection, user: User, thread: Thread, trace_id: str | None) -> None:
+    """From here on the turn acts in this person's name, and with no more than their rights."""
     threads.change(db, thread.thread_id, authors=_joined(thread.authors, user.name))
     if trace_id:
-        change(db, trace_id, authors=_joined(get(db, trace_id).authors, user.name))
+        change(db, trace_id, actor=user.name, authors=_joined(get(db, trace_id).authors, user.name))
 
 
-def note_state_edit(db: Connection, /, user: User, thread_id: str, **how: Any) -> None:
-    thread = threads.get(db, user.team, thread_id)
+def note_state_edit(db: Connection, /, user: User, thread: Thread, edit: dict[str, Any]) -> None:
     add_author(db, user, thread, thread.trace_id)
-    audit.record(db, user.team, thread.trace_id, "state_edit", user.name, thread_id=thread_id, **how)
+    add_editor(db, user, thread)
+    threads.note(db, user, thread, "state_edit", **edit)
+
+
+def add_editor(db: Connection, user: User, thread: Thread) -> None:
+    """What they wrote into the state can shape any later turn."""
+    threads.change(db, thread.thread_id, editors=_joined(thread.editors, user.name))
 
 
 def add_tokens(db: Connection, trace_id: str, tokens: int) -> None:
@@ -145,6 +157,8 @@ def add_tokens(db: Connection, trace_id: str, tokens: int) -> None:
 
 def finish(db: Connection, trace_id: str, answer: str, result: dict[str, Any], degraded: list[str]) -> None:
     turn, status = get(db, trace_id), result.get("status")
+    if turn.finished_at and turn.status == status:
+        return  # Its last step is run again when its checkpoint could not be stored.
     change(db, trace_id, status=status, result=result, degraded=degraded, finished_at=time.time())
     if turn.thread_id:
         requests.withdraw(db, turn.thread_id, None, "the turn ended without it")

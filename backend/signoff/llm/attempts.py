@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from langgraph.errors import GraphBubbleUp
 
-from signoff.errors import Problem
+from signoff.errors import Problem, SignoffError
 from signoff.redaction import redact
 from signoff.settings import get_settings
 
@@ -66,7 +66,7 @@ async def with_attempts(model: str, call: Callable[[], Awaitable[T]]) -> T:
                 if time.monotonic() < _resting_until.get(model, 0):
                     raise ModelError("The model is not answering, so it was not asked.", code="model_down")
                 result = await asyncio.wait_for(call(), settings.model_timeout)
-        except (Problem, GraphBubbleUp):
+        except (SignoffError, GraphBubbleUp):
             raise
         except Exception as error:
             if not _is_retryable(error):

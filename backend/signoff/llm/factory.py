@@ -1,13 +1,12 @@
 """The one place that makes a model client."""
 
 import os
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from langgraph.runtime import get_runtime
 
 from signoff.errors import Refused
-from signoff.settings import get_settings
+from signoff.settings import get_settings, until_settings_change
 
 if TYPE_CHECKING:
     from langchain_openai import ChatOpenAI
@@ -30,7 +29,7 @@ def has_model() -> bool:
     return bool(wanted and get_settings().model)
 
 
-@cache
+@until_settings_change
 def chat_model(role: str) -> "ChatOpenAI":
     """A bare client, with no retries. The first call imports for a second: keep it off the event loop."""
     from langchain_openai import ChatOpenAI

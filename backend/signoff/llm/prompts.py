@@ -1,13 +1,12 @@
 """Prompts are files beside their graph. A file of the same name under SIGNOFF_PROMPTS wins."""
 
-from functools import cache
 from pathlib import Path
 from string import Template
 
-from signoff.settings import get_settings
+from signoff.settings import get_settings, until_settings_change
 
 
-@cache
+@until_settings_change
 def _text(beside: str, name: str) -> str:
     graph_folder, overrides = Path(beside).parent, get_settings().prompts
     path = graph_folder / "prompts" / f"{name}.md"

@@ -2,44 +2,29 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI
 
-from signoff.errors import Problem
-from signoff.server import routes
-from signoff.server.guard import Guard, http_status
+from signoff.approvals.attempts import finish_actions
+from signoff.blocking import MOST_THREADS
 from signoff.server.keeper import Keeper
 from signoff.server.startup import background_jobs, prepare
-from signoff.version import RELEASE
+from signoff.server.web import build_web_app
 
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    # LangGraph runs sync nodes on these threads, and so does the server its own work.
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_THREADS, "node"))
     await asyncio.to_thread(prepare)
     jobs = [asyncio.create_task(job) for job in (Keeper(app).run(), *background_jobs())]
     yield
+    await finish_actions()
     for job in jobs:
         job.cancel()
     await asyncio.gather(*jobs, return_exceptions=True)
 
 
-app = FastAPI(
-    title="Signoff", version=RELEASE, lifespan=lifespan, docs_url=None, redoc_url=None, openapi_url=None
-)
-app.add_middleware(Guard)
-for router in routes.routers():
-    app.router.routes.extend(router.routes)
-
-
-@app.exception_handler(Problem)
-async def _explain_problem(_: Request, problem: Problem) -> JSONResponse:
-    return JSONResponse({"detail": problem.message}, http_status(problem))
-
-
-@app.exception_handler(RequestValidationError)
-async def _explain_bad_request(_: Request, error: RequestValidationError) -> JSONResponse:
-    faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
-    return JSONResponse({"detail": "; ".join(faults)}, 422)
+app = build_web_app(lifespan)

@@ -3,21 +3,27 @@
 import hashlib
 from collections.abc import Awaitable, Callable
 from typing import Any
+from uuid import UUID
 
 from langgraph_sdk import Auth
 
-from signoff.errors import Forbidden, Problem
-from signoff.ledger import people, read, threads, turns, write
+from signoff.approvals.run_settings import CALLER_KEYS, is_chosen
+from signoff.errors import Forbidden, SignoffError
+from signoff.ledger import audit, people, read, threads, write
+from signoff.ledger.models import RunSettings
 from signoff.ledger.people import THE_OWNER, User
+from signoff.server import thread_changes
 from signoff.server.gate import CHECKPOINT_KEYS, RunRequest, admit
-from signoff.server.guard import http_status
+from signoff.server.guard import http_status, sent_body, sent_path
 from signoff.server.project import graph_of
 from signoff.server.tokens import USER_KEY
-from signoff.turn import TRACE_KEY
+from signoff.turn import ACTOR_KEY, TEMPORARY_KEY, TRACE_KEY
 
 Value = dict[str, Any]
 Filter = dict[str, Any] | None
 _READS = ("read", "search", "get", "list_namespaces")
+_STATE_EDIT = ("values", "as_node", "checkpoint", "checkpoint_id", "supersteps")
+MAKER_KEY = "signoff_made_by"
 
 auth = Auth()
 
@@ -56,7 +62,8 @@ def _stamp(user: User, value: Value) -> Value:
     return metadata
 
 
-async def _create_run(user: User, value: Value) -> Filter:
+async def admit_run(user: User, graph_id: str | None, value: Value) -> None:
+    """Lead a run through the gate, and change it as the gate says. `graph_id` is None if it is not known."""
     run = value["kwargs"]
     run["config"] = config = run.get("config") or {}
     configurable = config.setdefault("configurable", {})
@@ -64,16 +71,20 @@ async def _create_run(user: User, value: Value) -> Filter:
     checkpoint_id = (start.get("checkpoint_map") or {}).get("") or start.get("checkpoint_id")
     request = RunRequest(
         thread_id=value.get("thread_id") and str(value["thread_id"]),
-        graph_id=graph_of(value.get("assistant_id")),
+        graph_id=graph_id,
         input=run.get("input"),
         command=run.get("command"),
         checkpoint_id=checkpoint_id and str(checkpoint_id),
         metadata=_stamp(user, value),
+        has_settings=bool(run.get("context") or not graph_id),
         makes_thread=value.get("if_not_exists") == "create",
         may_not_start=bool(value.get("after_seconds") or value.get("prevent_insert_if_inflight")),
     )
     admission = await write(admit, user, request)
-    configurable[TRACE_KEY] = admission.trace_id
+    if settings := admission.settings:
+        _run_under(settings, run, as_its_caller=admission.actor != user.name)
+    configurable |= {TRACE_KEY: admission.trace_id, ACTOR_KEY: admission.actor}
+    configurable[TEMPORARY_KEY] = bool(run.get("temporary"))
     # With no thread there is nothing to store, and LangGraph fails on "sync".
     run["durability"] = "async" if run.get("temporary") else "sync"
     if admission.resume:
@@ -82,44 +93,78 @@ async def _create_run(user: User, value: Value) -> Filter:
         run.pop("checkpoint", None)
         for start in CHECKPOINT_KEYS:
             configurable.pop(start, None)
-    return {"team": user.team}
+
+
+def _run_under(settings: RunSettings, run: Value, *, as_its_caller: bool) -> None:
+    configurable = run["config"]["configurable"]
+    for key in list(filter(is_chosen, configurable)):
+        del configurable[key]
+    for key, item in settings.configurable.items():
+        if as_its_caller or key not in CALLER_KEYS:
+            configurable[key] = item
+    run["context"] = dict(settings.context or {})
 
 
 async def _on_thread(user: User, action: str, value: Value) -> Filter:
     thread_id = value.get("thread_id") and str(value["thread_id"])
     if action == "create_run":
-        return await _create_run(user, value)
-    if action == "create":
+        await admit_run(user, graph_of(value.get("assistant_id")), value)
+    elif action == "create":
         metadata = _stamp(user, value)
-        if thread_id:
-            await write(threads.ensure, user.team, thread_id, metadata)
-    elif (
-        action == "update" and thread_id and "action" not in value
-    ):  # with `action`, a run is being cancelled
-        if "metadata" in value:
-            await write(threads.patch, user.team, thread_id, _stamp(user, value))
-        else:
-            await write(turns.note_state_edit, user, thread_id)
-    elif action == "delete" and thread_id and "run_id" not in value:
-        await write(threads.remove, user, thread_id)
+        # Of a copy, a runtime may give the id of the source. The ledger learns of it once it is made.
+        if thread_id and not sent_path().endswith("/copy"):
+            await write(threads.ensure, user.team, user.name, thread_id, metadata)
+    elif action in ("update", "delete"):
+        await _change_thread(user, action, thread_id, value)
     return {"team": user.team}
+
+
+async def _change_thread(user: User, action: str, thread_id: str | None, value: Value) -> None:
+    if "action" in value or "run_id" in value:
+        how = {"action": value.get("action", action), "run_id": value.get("run_id")}
+        await write(thread_changes.stop_runs, user, thread_id, (value.get("metadata") or {}) | how)
+    elif action == "delete":
+        thread_ids = [str(UUID(str(each))) for each in value["thread_ids"]] if not thread_id else [thread_id]
+        only_history = sent_body().get("strategy") == "keep_latest" and not thread_id
+        await write(thread_changes.delete, user, thread_ids, only_history=only_history)
+    elif thread_id and "metadata" in value:
+        await write(threads.patch, user, thread_id, _stamp(user, value))
+    elif thread_id:
+        edit = {key: item for key, item in sent_body().items() if key in _STATE_EDIT}
+        await write(thread_changes.edit_state, user, thread_id, edit)
+
+
+async def _record_change(user: User, resource: str, action: str, value: Value) -> None:
+    """An assistant's context and a schedule's input decide what later runs do."""
+    changed = {f"{resource}_id": value.get(f"{resource}_id"), "action": action, "sent": sent_body()}
+    await write(audit.record, user.team, None, f"{resource}_changed", user.name, **changed)
 
 
 async def _on_assistant(user: User, action: str, value: Value) -> Filter:
     if action in _READS:
         return {"$or": [{"team": user.team}, {"created_by": "system"}]}
-    return await _on_cron(user, action, value)
+    if action != "delete":
+        _stamp(user, value)
+    await _record_change(user, "assistant", action, value)
+    return {"team": user.team}
 
 
 async def _on_cron(user: User, action: str, value: Value) -> Filter:
-    if action in ("create", "update"):
-        _stamp(user, value)
+    if action in _READS:
+        return {"team": user.team}
     payload = value.get("payload") or {}
     if payload.get("command"):
         raise Forbidden("A schedule cannot answer questions.")
+    # The scheduler takes whatever it finds here as the caller of each run.
+    for key in CALLER_KEYS:
+        ((payload.get("config") or {}).get("configurable") or {}).pop(key, None)
+    if action != "delete":
+        _stamp(user, value)[MAKER_KEY] = user.name
     if action == "update" and isinstance(payload.get("metadata"), dict):
         _stamp(user, payload)
-    return {"team": user.team}
+    await _record_change(user, "cron", action, value)
+    # A schedule runs in its maker's name, so nobody else may say what it does.
+    return {"team": user.team} | ({MAKER_KEY: user.name} if action == "update" else {})
 
 
 async def _on_store(user: User, action: str, value: Value) -> Filter:
@@ -149,5 +194,5 @@ async def authorize(ctx: Auth.types.AuthContext, value: Any) -> Any:
         if ctx.action not in _READS:
             user.require_writer()
         return await _HANDLERS[ctx.resource](user, ctx.action, value)
-    except Problem as problem:
+    except SignoffError as problem:
         raise Auth.exceptions.HTTPException(http_status(problem), problem.message) from problem

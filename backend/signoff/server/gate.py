@@ -3,19 +3,21 @@
 A message opens a turn. An answer is judged and committed, so it is durable before it is acknowledged.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from langchain_core.messages import convert_to_messages
 from sqlalchemy import Connection
 
 from signoff.approvals.answering import match_answers, record_answer
+from signoff.approvals.rights import require_may_withdraw
 from signoff.errors import Conflict, Problem, Refused
-from signoff.ledger import people, threads, turns
+from signoff.ledger import people, requests, threads, turns
 from signoff.ledger.engine import dump_json
+from signoff.ledger.models import Request, RunSettings
 from signoff.ledger.people import User
-from signoff.ledger.requests import Request
 from signoff.ledger.threads import Thread
+from signoff.registry import require
 from signoff.settings import get_settings
 from signoff.workflow.builder import WORKFLOW_NAMES
 
@@ -30,6 +32,7 @@ class RunRequest:
     command: dict[str, Any] | None
     checkpoint_id: str | None
     metadata: dict[str, Any]
+    has_settings: bool  # a context, a configuration or an assistant of its own
     makes_thread: bool
     may_not_start: bool  # delayed, or refused if the thread is busy
 
@@ -48,33 +51,65 @@ class RunRequest:
 @dataclass(frozen=True)
 class Admission:
     trace_id: str
+    actor: str
     resume: dict[str, Any] | None = None  # the answers by id, for the runtime to wake their tasks
+    settings: RunSettings | None = None  # those of the run that asked, which replace this run's own
 
 
 def admit(db: Connection, user: User, run: RunRequest) -> Admission:
     user.require_writer()
     people.require_current(db, user)
+    require("graphs", run.graph_id)
     thread = None
     if run.thread_id and run.makes_thread:
-        thread = threads.ensure(db, user.team, run.thread_id, run.metadata)
+        thread = threads.ensure(db, user.team, user.name, run.thread_id, run.metadata)
     elif run.thread_id:
         thread = threads.get(db, user.team, run.thread_id)
     if thread is None or (run.input is not None and not run.command):
-        return Admission(_new_turn(db, user, thread, run))
+        return Admission(_new_turn(db, user, thread, run), user.name)
     if user.role == "system" and thread.trace_id:
-        return Admission(thread.trace_id)
+        return _continuation(db, thread.trace_id, [])
+    if run.steers:
+        require_may_withdraw(db, user, thread)
     answers = match_answers(db, thread, (run.command or {}).get("resume")) if run.answers else []
     for request, answer in answers:
         record_answer(db, user, request, answer)
         _check_reaches(run, request)
     trace_id = _continued_turn(db, user, thread, run)
-    return Admission(trace_id, {request.request_id: answer for request, answer in answers} or None)
+    admission = _continuation(db, trace_id, answers)
+    # An answer to a plain `interrupt()` shapes the turn, and so do settings where no request fixes them.
+    if not answers and (run.answers or (run.has_settings and admission.settings is None)):
+        turns.add_author(db, user, threads.get(db, user.team, thread.thread_id), trace_id)
+        return replace(admission, actor=user.name)
+    return admission
+
+
+def _continuation(db: Connection, trace_id: str, answers: list[tuple[Request, Any]]) -> Admission:
+    turn = turns.get(db, trace_id)
+    asked = [request for request, _ in answers] or [
+        request
+        for request in requests.since_message(db, str(turn.thread_id), turn.origin)
+        if request.trace_id == trace_id
+    ]
+    resume = {request.request_id: answer for request, answer in answers}
+    return Admission(trace_id, turn.actor, resume or None, asked[-1].run_settings if asked else None)
+
+
+def assistant_to_resume(db: Connection, thread_id: str, graph_id: str | None) -> tuple[str, str] | None:
+    """The assistant and the graph that asked. None leaves the run as it is, for `admit` to judge."""
+    for request in requests.unfinished(db, thread_id):
+        settings = request.run_settings
+        if settings and settings.assistant_id and request.graph_id and graph_id in (None, request.graph_id):
+            return settings.assistant_id, request.graph_id
+    return None
 
 
 def _new_turn(db: Connection, user: User, thread: Thread | None, run: RunRequest) -> str:
     query = _last_message(run.input)
     if query is None and run.graph_id in WORKFLOW_NAMES:
         raise Refused('The input must look like {"messages": [{"role": "user", "content": "..."}]}.')
+    if thread:
+        require_may_withdraw(db, user, thread)
     text = dump_json(run.input) if query is None else query
     trace_id = turns.begin(db, user, thread, run.graph_id, text, may_not_start=run.may_not_start)
     if query is None and thread:
@@ -116,10 +151,13 @@ def _continued_turn(db: Connection, user: User, thread: Thread, run: RunRequest)
         else []
     )
     _last_message({str(key): value for key, value in pairs} or update)
-    if thread.trace_id is None:
-        return turns.replay(db, user, thread, run.graph_id, **run.steers)
-    if not run.answers and (run.checkpoint_id or turns.get(db, thread.trace_id).finished_at):
+    if thread.trace_id is None or (
+        not run.answers and (run.checkpoint_id or turns.get(db, thread.trace_id).finished_at)
+    ):
+        require_may_withdraw(db, user, thread)
+        if run.steers:
+            turns.add_editor(db, user, thread)
         return turns.replay(db, user, thread, run.graph_id, checkpoint_id=run.checkpoint_id, **run.steers)
     if run.steers:
-        turns.note_state_edit(db, user, thread.thread_id, **run.steers)
+        turns.note_state_edit(db, user, threads.get(db, user.team, thread.thread_id), run.steers)
     return thread.trace_id

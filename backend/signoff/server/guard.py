@@ -2,6 +2,10 @@
 
 import math
 import re
+import time
+from contextlib import suppress
+from contextvars import ContextVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import orjson
@@ -11,7 +15,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from signoff.errors import Problem
+from signoff.errors import SignoffError
 from signoff.rate import RateLimit
 from signoff.registry import enabled_apps
 from signoff.server.tokens import STUDIO_ORIGIN, USER_KEY, identify
@@ -19,6 +23,8 @@ from signoff.settings import get_settings
 
 MOST_JSON_BYTES = 8 * 2**20
 MOST_NESTING = 64
+RECHECK_SECONDS = 0.02
+_NO_TOKEN = "Send a valid token in x-api-key, or as a Bearer token."
 _STATUS = {"not_found": 404, "forbidden": 403, "conflict": 409, "too_large": 413, "unavailable": 503}
 # The development runtime serves these with no token. One of them erases every thread.
 _CLOSED = re.compile(r"/(internal|deploy|noauth)(/|$)")
@@ -26,7 +32,22 @@ _PUBLIC = re.compile(r"/(ok|ready|assets/.*)?$")
 _NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 
 
-def http_status(problem: Problem) -> int:
+# The auth hooks are not told all that a client sent, and the audit needs it.
+_sent: ContextVar[tuple[str, bytes]] = ContextVar("sent", default=("", b""))
+
+
+def sent_path() -> str:
+    return _sent.get()[0]
+
+
+def sent_body() -> dict[str, Any]:
+    with suppress(orjson.JSONDecodeError):
+        if isinstance(body := orjson.loads(_sent.get()[1]), dict):
+            return body
+    return {}
+
+
+def http_status(problem: SignoffError) -> int:
     return _STATUS.get(problem.code, 422)
 
 
@@ -67,6 +88,7 @@ async def _checked_body(connection: HTTPConnection, receive: Receive) -> Receive
             raise too_large
     if not is_upload:
         _check_json(bytes(body))
+        _sent.set((connection.scope["path"], bytes(body)))
     unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
 
     async def replay() -> Message:
@@ -110,16 +132,17 @@ class Guard:
         try:
             if not (scope.get("method") in ("GET", "HEAD") and _PUBLIC.match(scope["path"])):
                 receive = await self._check(HTTPConnection(scope), receive)
+                send = _while_admitted(scope, receive, send)
         except HTTPException as refusal:
             return await _refuse(refusal, scope, receive, send)
-        except Problem as problem:
+        except SignoffError as problem:
             return await _refuse(HTTPException(http_status(problem), problem.message), scope, receive, send)
         return await self.app(scope, receive, send)
 
     async def _check(self, connection: HTTPConnection, receive: Receive) -> Receive:
         user = await identify(connection)
         if user is None:
-            raise HTTPException(401, "Send a valid token in x-api-key, or as a Bearer token.")
+            raise HTTPException(401, _NO_TOKEN)
         if _CLOSED.match(connection.scope["path"]):
             raise HTTPException(404, "Not Found")
         if wait := self.rate.wait_for(user.name):
@@ -128,6 +151,26 @@ class Guard:
         if connection.scope.get("method") in ("POST", "PUT", "PATCH", "DELETE"):
             return await _checked_body(connection, receive)
         return receive
+
+
+def _while_admitted(scope: Scope, receive: Receive, send: Send) -> Send:
+    """A stream outlives the check of its token, so the token is checked again before each late message."""
+    checked_at, has_started, has_ended = time.monotonic(), False, False
+
+    async def send_if_admitted(message: Message) -> None:
+        nonlocal checked_at, has_started, has_ended
+        if not has_ended and time.monotonic() - checked_at > RECHECK_SECONDS:
+            checked_at = time.monotonic()
+            if has_ended := await identify(HTTPConnection(scope)) != scope[USER_KEY]:
+                if has_started and scope["type"] == "http":
+                    await send({"type": "http.response.body"})
+                else:
+                    await _refuse(HTTPException(401, _NO_TOKEN), scope, receive, send)
+        if not has_ended:
+            has_started = True
+            await send(message)
+
+    return send_if_admitted
 
 
 async def _refuse(refusal: HTTPException, scope: Scope, receive: Receive, send: Send) -> None:

@@ -1,10 +1,12 @@
 """One server to a data folder."""
 
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
+from signoff.approvals.attempts import succeed
 from signoff.errors import Conflict
 from signoff.settings import get_settings
 
@@ -20,6 +22,7 @@ def only_server() -> Iterator[None]:
         raise Conflict(
             f"Another Signoff server is already using {home}. Stop it, or set SIGNOFF_HOME."
         ) from error
+    succeed(f"{socket.gethostname()}:{home}")
     try:
         yield
     finally:

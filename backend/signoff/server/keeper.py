@@ -1,4 +1,4 @@
-"""Expires questions, and sees every recorded decision through when its own run did not.
+"""Expires questions, and sees every recorded decision through until its thread has taken it in.
 
 Several instances may do this at once: each step is claimed in the ledger first.
 """
@@ -6,16 +6,18 @@ Several instances may do this at once: each step is claimed in the ledger first.
 import asyncio
 import time
 from dataclasses import dataclass
+from typing import Any
 
-import httpx
 import structlog
 from sqlalchemy import Connection
 from starlette.types import ASGIApp
 
-from signoff.approvals.actions import carry_out
-from signoff.blocking import in_thread
+from signoff.approvals import attempts
+from signoff.approvals.rights import why_app_is_absent
+from signoff.errors import Unavailable
 from signoff.ledger import read, requests, threads, turns, write
-from signoff.ledger.requests import Request
+from signoff.ledger.models import Request, Status
+from signoff.server.runs import own_api
 from signoff.server.tokens import system_token
 
 INTERVAL_SECONDS = 0.5
@@ -23,8 +25,17 @@ RETRY_SECONDS = 3.0
 MOST_NUDGES = 2
 log = structlog.get_logger(__name__)
 
+_runs_ended: dict[str, float] = {}
 
-def _claim_due(db: Connection) -> list[Request]:
+
+def note_run_ended(thread_id: str) -> None:
+    """A run has stored all that it did. A runtime that says so spares the keeper a look at the thread."""
+    _runs_ended[thread_id] = time.time()
+
+
+def _claim_due(db: Connection, runs_ended: dict[str, float]) -> list[Request]:
+    attempts.renew_leases(db)
+    requests.close_delivered(db, runs_ended)
     requests.expire(db)
     return [requests.change(db, request, due_at=time.time() + RETRY_SECONDS) for request in requests.due(db)]
 
@@ -35,12 +46,26 @@ def _amend(db: Connection, /, request: Request, **values: object) -> None:
         requests.change(db, current, **values)
 
 
-def _thread_still_waits(db: Connection, request: Request) -> bool:
+def _is_current(db: Connection, request: Request) -> bool:
+    """Whether the thread is still in the turn that asked."""
     thread = threads.find(db, request.thread_id or "")
     if thread is None or thread.deleted or thread.trace_id is None:
         return False
-    latest = turns.get(db, thread.trace_id)
-    return latest.origin == request.origin and latest.finished_at is None
+    return turns.get(db, thread.trace_id).origin == request.origin
+
+
+def _is_unfinished(db: Connection, request: Request) -> bool:
+    thread = threads.get(db, request.team, str(request.thread_id))
+    return turns.get(db, str(thread.trace_id)).finished_at is None
+
+
+def _storage_failed(thread: dict[str, Any]) -> bool:
+    """Aegra does not say why a run failed, but it reports those that failed by themselves as ended."""
+    error = thread.get("error") or {"error": Unavailable.__name__}
+    return thread.get("status") == "error" and error.get("error") in (
+        Unavailable.__name__,
+        "OperationalError",
+    )
 
 
 @dataclass
@@ -48,44 +73,54 @@ class Keeper:
     app: ASGIApp
 
     async def run(self) -> None:
-        transport = httpx.ASGITransport(self.app)
-        api = httpx.AsyncClient(transport=transport, base_url="http://localhost")
-        async with api, asyncio.TaskGroup() as finishing:
+        async with asyncio.TaskGroup() as finishing:
             while True:
                 await asyncio.sleep(INTERVAL_SECONDS)
                 for same_thread in await self._due_by_thread():
-                    finishing.create_task(self._see_through(api, same_thread))
+                    finishing.create_task(self._see_through(same_thread))
 
     async def _due_by_thread(self) -> list[list[Request]]:
         grouped: dict[str | None, list[Request]] = {}
+        ended = dict(_runs_ended)
+        _runs_ended.clear()
         try:
-            if await read(lambda db: requests.overdue(db, 1) or requests.due(db, 1)):
-                for request in await write(_claim_due):
-                    grouped.setdefault(request.thread_id, []).append(request)
+            is_due = await read(requests.any_due)
+            if is_due or ended or attempts.under_way():
+                for request in await write(_claim_due, ended):
+                    if not why_app_is_absent(request) and request.request_id not in attempts.under_way():
+                        grouped.setdefault(request.thread_id, []).append(request)
         except Exception:
             log.exception("the keeper cannot use the ledger")
         return list(grouped.values())
 
-    async def _see_through(self, api: httpx.AsyncClient, due: list[Request]) -> None:
+    async def _see_through(self, due: list[Request]) -> None:
         try:
-            if due[0].nudges < MOST_NUDGES and await read(_thread_still_waits, due[0]):
-                await self._nudge(api, due)
+            if await read(_is_current, due[0]) and await self._leave_to_a_run(due):
                 return
             # No run will come to these. What was signed is carried out all the same.
             for request in due:
-                await write(_amend, await in_thread(carry_out, request.team, request.request_id), due_at=None)
+                if request.status is Status.APPROVED:
+                    request = await attempts.carry_out(request)
+                if request.status is not Status.APPROVED:
+                    await write(_amend, request, due_at=None)
         except Exception:
             log.exception("a decision is still to be carried out", trace_id=due[0].trace_id)
 
-    async def _nudge(self, api: httpx.AsyncClient, due: list[Request]) -> None:
-        """Start a run, so that the graph reads the decisions from the ledger."""
+    async def _leave_to_a_run(self, due: list[Request]) -> bool:
+        """Starts one if need be, so that the graph reads the decisions from the ledger."""
         first = due[0]
-        url, headers = f"/threads/{first.thread_id}", {"x-api-key": system_token(first.team)}
-        thread = (await api.get(url, headers=headers)).json()
-        if thread.get("status") == "busy":
-            return
-        for request in due:
-            await write(_amend, request, nudges=request.nudges + 1)
-        resume = {request.request_id: request.status for request in due}
-        run = {"assistant_id": first.graph_id, "command": {"resume": resume}, "durability": "sync"}
-        (await api.post(f"{url}/runs", json=run, headers=headers)).raise_for_status()
+        async with own_api(self.app, {"x-api-key": system_token(first.team)}) as api:
+            thread = (await api.get(f"/threads/{first.thread_id}")).json()
+            if thread.get("status") == "busy":
+                return True
+            # A failure of storage passes, so it does not use up a nudge.
+            if not _storage_failed(thread):
+                waiting = [each for each in due if each.delivered_at is None and each.nudges < MOST_NUDGES]
+                is_unfinished = await read(_is_unfinished, first)
+                if not (waiting and is_unfinished):
+                    return False
+                for request in waiting:
+                    await write(_amend, request, nudges=request.nudges + 1)
+            resume = {request.request_id: request.status for request in due}
+            run = {"assistant_id": first.graph_id, "command": {"resume": resume}}
+            return not (await api.post(f"/threads/{first.thread_id}/runs", json=run)).is_client_error

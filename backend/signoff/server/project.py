@@ -2,18 +2,16 @@
 
 import json
 import os
-import uuid
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 from signoff.app import declared_apps
+from signoff.assistants import default_assistant_id
 from signoff.errors import Problem
 from signoff.registry import check_apps, enabled_apps
+from signoff.settings import until_settings_change
 
 PACKAGE = Path(__file__).parents[1]
-# Every server derives a graph's default assistant id from this.
-_ASSISTANT_NAMESPACE = uuid.UUID("6ba7b821-9dad-11d1-80b4-00c04fd430c8")
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -52,26 +50,22 @@ def load_project(users_config: Path | None) -> dict[str, Any]:
     return config | {"graphs": graphs}
 
 
-@cache
+@until_settings_change
 def _listed_graphs() -> dict[str, Any]:
     if listed := os.environ.get("LANGSERVE_GRAPHS"):
         return dict(json.loads(listed))
     return dict(read_config(Path(os.environ.get("AEGRA_CONFIG", "langgraph.json")))["graphs"])
 
 
-@cache
+@until_settings_change
 def graph_ids() -> list[str]:
     """The graphs that this server runs."""
     return list(_in_use(_listed_graphs()))
 
 
-@cache
+@until_settings_change
 def _graphs_by_assistant() -> dict[str, str]:
-    return {
-        name: graph
-        for graph in _listed_graphs()
-        for name in (graph, str(uuid.uuid5(_ASSISTANT_NAMESPACE, graph)))
-    }
+    return {name: graph for graph in _listed_graphs() for name in (graph, default_assistant_id(graph))}
 
 
 def graph_of(assistant_id: object) -> str | None:

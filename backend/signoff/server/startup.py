@@ -7,10 +7,12 @@ from contextlib import ExitStack
 from functools import cache
 from typing import Any
 
+from signoff.app import declared_apps
 from signoff.approvals.actions import load_actions
 from signoff.errors import Refused
+from signoff.ledger import people, reading, threads
 from signoff.ledger.engine import engine
-from signoff.registry import check_apps
+from signoff.registry import absent_apps, check_apps, enabled_apps
 from signoff.server.home import only_server
 from signoff.server.operations import traces, webhooks
 from signoff.server.project import graph_ids
@@ -49,10 +51,28 @@ def prepare() -> None:
         _prepare_langgraph_dev()
     engine()
     load_actions()
+    if not ON_AEGRA and "langgraph_api" in sys.modules:
+        from signoff.server.runtimes import agent_server
+
+        agent_server.adapt()
+    _name_absent_apps()
     traces.begin()
     owner_token()
     graph_ids()
     build_version()
+
+
+def _name_absent_apps() -> None:
+    """An app that is not installed is named only if someone has used it or set one of its sources."""
+    with reading() as db:
+        graphs = threads.graphs_in_use(db) if absent_apps() else set()
+        chosen = {name for team in people.list_teams(db) for name in people.sources(db, team).chosen}
+    chosen -= {source.name for app in enabled_apps() for source in app.sources}
+    for name, reason in absent_apps().items():
+        app = declared_apps()[name]
+        has_data = graphs & app.graphs.keys() or chosen & {source.name for source in app.sources}
+        if has_data or any(next(get_settings().home.glob(f"teams/*/{files}"), None) for files in app.files):
+            print(f"Signoff: {reason}\n         Its data is left as it is.", file=sys.stderr, flush=True)
 
 
 def _prepare_langgraph_dev() -> None:

@@ -2,14 +2,13 @@
 
 import ipaddress
 import secrets
-from functools import cache
 from pathlib import Path
 
 from starlette.requests import HTTPConnection
 
-from signoff.ledger import people, read
+from signoff.ledger import look_up, people
 from signoff.ledger.people import SYSTEM, THE_OWNER, User
-from signoff.settings import get_settings
+from signoff.settings import get_settings, until_settings_change
 
 STUDIO_ORIGIN = "https://smith.langchain.com"
 USER_KEY = "signoff.user"
@@ -21,7 +20,7 @@ def token_file() -> Path:
     return get_settings().private_home() / "owner-token"
 
 
-@cache
+@until_settings_change
 def owner_token() -> str:
     if given := get_settings().token:
         return given
@@ -66,6 +65,6 @@ async def identify(connection: HTTPConnection) -> User | None:
             return THE_OWNER
         if secrets.compare_digest(token[: len(_SYSTEM_SECRET)].encode(), _SYSTEM_SECRET.encode()):
             return User(SYSTEM, bytes.fromhex(token[len(_SYSTEM_SECRET) :]).decode(), "system")
-        if user := await read(people.by_token, token):
+        if user := await look_up(people.by_token, token):
             return user
     return THE_OWNER if _is_admitted_studio(connection) else None

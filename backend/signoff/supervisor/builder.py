@@ -1,17 +1,21 @@
 """Wires a router, a supervisor and the specialists. Only the router calls a model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 from langgraph.types import Command, Send
 
+from signoff.errors import Refused
 from signoff.language import is_chinese
 from signoff.supervisor.handoff import Graph, Job, job_for, node_for
 from signoff.supervisor.plan import Example, Part, Specialist, State
 from signoff.supervisor.routing import Router, route_of
 from signoff.supervisor.statuses import overall_status
 from signoff.workflow import BEGIN, FINISH, Update, as_text, question_text, reply, workflow
+from signoff.workflow.builder import NOT_DRAWN
 
 TITLE_CHARS = 80
 
@@ -22,8 +26,12 @@ def build_supervisor(
     name: str = "supervisor",
     examples: Sequence[Example] = (),
     most_handoffs: int = 10,
+    absent: Mapping[str, str] = MappingProxyType({}),
 ) -> Graph:
-    """Rules try the specialists in this order, and the last one takes what no other does."""
+    """Rules try the specialists in this order, and the last one takes what no other does.
+
+    `absent` says why each of some former specialists is gone, for the threads that still wait inside one.
+    """
     by_name = {specialist.name: specialist for specialist in specialists}
     if not specialists or len(by_name) < len(specialists):
         raise ValueError("A supervisor needs specialists, each with a name of its own.")
@@ -40,7 +48,15 @@ def build_supervisor(
     for specialist in specialists:
         builder.add_node(specialist.name, node_for(specialist), input_schema=Job)  # type: ignore[arg-type]
         builder.add_edge(specialist.name, "supervisor")
+    for gone, reason in absent.items():
+        node = node_for(Specialist(gone, "", partial(_refuse, reason)))
+        builder.add_node(gone, node, input_schema=Job, metadata={NOT_DRAWN: True})  # type: ignore[arg-type]
+        builder.add_edge(gone, "supervisor")
     return builder.compile(name=name)
+
+
+async def _refuse(reason: str, _: Any) -> Update:
+    raise Refused(reason)
 
 
 def _ready(state: State, most_handoffs: int) -> list[int]:

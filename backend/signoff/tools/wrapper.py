@@ -12,7 +12,7 @@ import structlog
 from pydantic import BaseModel
 
 from signoff.blocking import in_thread
-from signoff.errors import Problem, Refused
+from signoff.errors import Problem, Refused, SignoffError
 from signoff.rate import RateLimit
 from signoff.redaction import redact
 from signoff.sources import Sources
@@ -102,7 +102,7 @@ class Tool(Generic[Args, T]):
         seconds = self.timeout() if callable(self.timeout) else self.timeout
         try:
             return await asyncio.wait_for(in_thread(self.function, arguments, turn.sources), seconds)
-        except Problem:
+        except SignoffError:
             raise
         except TimeoutError as error:
             raise Problem(f"{self.name} took longer than {seconds:g} s.", code="timeout") from error

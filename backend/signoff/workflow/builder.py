@@ -1,6 +1,6 @@
 """A StateGraph whose turns begin, fail and finish on the record."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Final, Literal, TypeVar
 
 import structlog
@@ -10,19 +10,23 @@ from langgraph.config import get_config
 from langgraph.errors import NodeError
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.pregel._runner import PregelRunner
 from langgraph.types import Command
 
 from signoff.approvals import Unanswered
 from signoff.errors import Problem, Refused, Unavailable
-from signoff.ledger import turns, write
+from signoff.ledger import look_up, requests, turns, write
+from signoff.ledger.models import Request, Status
+from signoff.patching import wrap
 from signoff.redaction import redact
-from signoff.turn import current_turn, withdraw_earlier_questions
+from signoff.turn import Turn, current_turn, withdraw_earlier_questions
 from signoff.workflow.state import Context, TurnInput, TurnOutput, TurnState, Update, reply
 from signoff.workflow.text import as_text
 
 State = TypeVar("State", bound=TurnState)
 BEGIN: Final = "begin"
 FINISH: Final = "finish"
+NOT_DRAWN: Final = "signoff_not_drawn"  # in a node's metadata
 WORKFLOW_NAMES: set[str] = set()  # graphs that need a message to begin a turn
 log = structlog.get_logger(__name__)
 
@@ -44,13 +48,28 @@ def _object(state: Mapping[str, Any], key: str) -> Update:
     return value if isinstance(value, dict) else {}
 
 
+async def _what_happened_before(turn: Turn) -> str:
+    """A step that fails after a signed action must not make it look as if nothing had happened."""
+    asked = await look_up(requests.since_message, turn.thread_id or "", turn.origin)
+    endings = {Status.DONE: "was carried out", Status.UNKNOWN: "may have been carried out"}
+    acted: list[Request] = [each for each in asked if each.action and each.status in endings]
+    return " ".join(
+        as_text(
+            f"Before that, {each.call.name} was approved by {each.decided_by} and {endings[each.status]}."
+        )
+        for each in acted
+        if each.trace_id == turn.trace_id
+    )
+
+
 async def finish(state: Mapping[str, Any]) -> Update:
     turn = await current_turn()
     result, degraded = _object(state, "result"), state.get("degraded") or []
     last = state["messages"][-1] if state["messages"] else None
     halted = _object(state, "halted")
     result = result | halted.get("result", {})
-    if answer := "\n\n".join(filter(None, [state.get("answer"), halted.get("answer")])):
+    told = [state.get("answer"), halted.get("answer"), await _what_happened_before(turn) if halted else ""]
+    if answer := "\n\n".join(filter(None, told)):
         message = AIMessage(answer, id=f"answer-{turn.trace_id}" if not _is_subgraph() else None)
     elif isinstance(last, AIMessage) and not last.tool_calls and "signoff" not in last.additional_kwargs:
         message = last.model_copy()
@@ -78,24 +97,36 @@ def failure(error: BaseException) -> Update:
 
 async def _end_turn(_: Any, error: NodeError) -> Command[Literal["finish"]]:
     # With no ledger, nothing can be said about what happened. The step stays due, and is run again later.
-    if isinstance(error.error, Unavailable) or error.node in (BEGIN, FINISH):
+    if isinstance(error.error, Unavailable):
+        raise Unavailable(error.error.message)  # a new one: LangGraph takes the first as handled
+    if error.node in (BEGIN, FINISH):
         raise error.error
     return Command(update={"halted": failure(error.error)}, goto=FINISH)
 
 
+def _commit(stock: Callable[..., None], runner: Any, task: Any, exception: BaseException | None) -> None:
+    """LangGraph would store the error as the step's result, and never run that step again."""
+    if not isinstance(exception, Unavailable):
+        stock(runner, task, exception)
+
+
+wrap(PregelRunner, "commit", _commit)
+
+
 class _Compiled(CompiledStateGraph[Any, Any, Any, Any]):
-    """Drawn without its error handler, which no edge leads to."""
+    """Drawn without the nodes that no edge leads to, such as its error handler."""
 
     def get_graph(self, *args: Any, **kwargs: Any) -> Graph:
-        return _without_handlers(super().get_graph(*args, **kwargs))
+        return _without_hidden_nodes(super().get_graph(*args, **kwargs))
 
     async def aget_graph(self, *args: Any, **kwargs: Any) -> Graph:
-        return _without_handlers(await super().aget_graph(*args, **kwargs))
+        return _without_hidden_nodes(await super().aget_graph(*args, **kwargs))
 
 
-def _without_handlers(drawing: Graph) -> Graph:
-    for node in [node for node in drawing.nodes.values() if node.id.endswith("error_handler__")]:
-        drawing.remove_node(node)
+def _without_hidden_nodes(drawing: Graph) -> Graph:
+    for node in list(drawing.nodes.values()):
+        if node.id.endswith("error_handler__") or NOT_DRAWN in (node.metadata or {}):
+            drawing.remove_node(node)
     return drawing
 
 

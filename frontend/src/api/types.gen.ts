@@ -1,5 +1,26 @@
 // Generated from the backend's models by `npm run types`. Do not edit.
 
+/**
+ * open -> answered | rejected | edited | expired | withdrawn
+ * open -> approved -> done | failed | stale | unknown
+ * unknown -> done | failed
+ *
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Status".
+ */
+export type Status =
+  | "open"
+  | "answered"
+  | "approved"
+  | "rejected"
+  | "edited"
+  | "expired"
+  | "withdrawn"
+  | "done"
+  | "failed"
+  | "stale"
+  | "unknown";
+
 export interface Signoff {}
 /**
  * This interface was referenced by `Signoff`'s JSON-Schema
@@ -180,22 +201,12 @@ export interface RequestItem {
   graph_id: string | null;
   trace_id: string;
   kind: string;
-  status:
-    | "open"
-    | "answered"
-    | "approved"
-    | "rejected"
-    | "edited"
-    | "expired"
-    | "withdrawn"
-    | "done"
-    | "failed"
-    | "stale"
-    | "unknown";
+  status: Status;
   question: string;
   value: {
     [k: string]: unknown;
   };
+  action_digest: string | null;
   version: string;
   requested_by: string;
   created_at: string;

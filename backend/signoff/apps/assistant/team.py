@@ -6,7 +6,7 @@ from signoff.apps.assistant.conversation import CHAT
 from signoff.apps.assistant.email import EMAIL
 from signoff.apps.assistant.specialists.coder import CODER
 from signoff.apps.assistant.weather import WEATHER
-from signoff.registry import is_enabled
+from signoff.registry import is_enabled, why_absent
 from signoff.supervisor import Example, Specialist, build_supervisor
 from signoff.supervisor.handoff import Graph
 
@@ -45,4 +45,5 @@ def assistant_with(*specialists: Specialist) -> Graph:
     added = {each.name: each for each in specialists if each.name not in ours}
     team = added | ours | {each.name: each for each in specialists}
     examples = [(text, steps) for text, steps in EXAMPLES if all(name in team for name, _, _ in steps)]
-    return build_supervisor(list(team.values()), name="assistant", examples=examples)
+    absent = {name: why for name in ORDER.split() if name not in team and (why := why_absent("graphs", name))}
+    return build_supervisor(list(team.values()), name="assistant", examples=examples, absent=absent)

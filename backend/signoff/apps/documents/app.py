@@ -28,6 +28,7 @@ app = App(
     commands={
         "documents": Command("signoff.apps.documents.commands:command", "Index, search and export documents.")
     },
+    files=["documents/uploads"],
     requires=["tantivy", "pypdfium2", "docx", "lxml"],
     install='pip install ".[documents]"',
 )

@@ -1,6 +1,9 @@
 """The team's documents: the index's state, search, files, uploads and export."""
 
+import hashlib
+from collections.abc import Callable, Iterator
 from concurrent.futures import wait
+from contextlib import contextmanager
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -12,9 +15,9 @@ from signoff.apps.documents.library import catalog, uploads
 from signoff.apps.documents.library.library import Library, library_for
 from signoff.blocking import in_thread
 from signoff.errors import NotFound, Problem
-from signoff.ledger import audit, people, read, write
+from signoff.ledger import audit, transaction
 from signoff.ledger.people import User
-from signoff.server.routes import Caller, Listing, Paging
+from signoff.server.routes import Caller, Listing, Paging, TeamSources
 
 WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 PATIENCE = 0.3  # A listing waits this long for the index, and then shows its progress instead.
@@ -22,8 +25,7 @@ PATIENCE = 0.3  # A listing waits this long for the index, and then shows its pr
 router = APIRouter(prefix="/api/documents")
 
 
-async def _library(caller: Caller) -> Library:
-    sources = await read(people.sources, caller.team)
+async def _library(sources: TeamSources) -> Library:
     return await in_thread(library_for, sources.folder, sources.documents)
 
 
@@ -80,8 +82,25 @@ def _listing(library: Library, q: str, unread: bool, limit: int, offset: int) ->
     )
 
 
-async def _record(caller: User, type: str, path: str) -> None:
-    await write(audit.record, caller.team, None, type, caller.name, path=path)
+@contextmanager
+def _recording(caller: User, type: str, **about: object) -> Iterator[Callable[[str], None]]:
+    """A file cannot change in a transaction, so it is recorded first, and so is a failure after that."""
+    recorded: list[str] = []
+
+    def record(path: str) -> None:
+        with transaction() as db:
+            audit.record(db, caller.team, None, type, caller.name, path=path, **about)
+        recorded.append(path)
+
+    try:
+        yield record
+    except Problem as problem:
+        for path in recorded:
+            with transaction() as db:
+                audit.record(
+                    db, caller.team, None, f"{type}_failed", caller.name, path=path, why=problem.message
+                )
+        raise
 
 
 @router.get("")
@@ -120,16 +139,24 @@ async def upload_document(
 ) -> dict[str, str]:
     """The body is the file."""
     caller.require_writer()
-    path = await in_thread(uploads.save, library, name, await request.body(), replace=replace)
-    await _record(caller, "document_uploaded", path)
-    return {"path": path}
+    content = await request.body()
+
+    def save() -> str:
+        with _recording(caller, "document_uploaded", sha256=hashlib.sha256(content).hexdigest()) as record:
+            return uploads.save(library, name, content, record, replace=replace)
+
+    return {"path": await in_thread(save)}
 
 
 @router.delete("/file", status_code=204)
 async def remove_document(caller: Caller, library: TeamLibrary, path: str) -> None:
     caller.require_writer()
-    await in_thread(uploads.remove, library, path)
-    await _record(caller, "document_removed", path)
+
+    def remove() -> None:
+        with _recording(caller, "document_removed") as record:
+            uploads.remove(library, path, record)
+
+    await in_thread(remove)
 
 
 def _to_word(markdown: str) -> bytes:

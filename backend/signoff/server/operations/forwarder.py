@@ -9,7 +9,7 @@ import structlog
 from sqlalchemy import Connection
 
 from signoff.blocking import in_thread
-from signoff.errors import Problem
+from signoff.errors import SignoffError
 from signoff.ledger import exclusive, read, reading
 
 Item = TypeVar("Item")
@@ -37,7 +37,7 @@ class Forwarder(Generic[Item]):
             except Exception as error:
                 wait = min(max(2 * wait, 1), LONGEST_WAIT_SECONDS)
                 # Another error's text may hold the URL, which is a secret.
-                cause = error.message if isinstance(error, Problem) else type(error).__name__
+                cause = error.message if isinstance(error, SignoffError) else type(error).__name__
                 log.warning(f"{self.name} not sent", cause=cause, retry_seconds=wait)
 
     def _send_alone(self) -> None:

@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from sqlalchemy import ColumnElement, Connection, FromClause, Text, case, cast, func, select
 
-from signoff.ledger.requests import REVIEW
+from signoff.ledger.models import REVIEW, Status
 from signoff.ledger.tables import requests, turns
 
 REPLY_BUCKETS = (0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
@@ -33,7 +33,7 @@ class TeamMetrics(Collector):
             requests,
             _request.decided_at - _request.created_at,
             DECISION_BUCKETS,
-            _request.status != "withdrawn",
+            _request.status != Status.WITHDRAWN,
         )
 
     def _requests(self) -> list[Metric]:
@@ -44,7 +44,7 @@ class TeamMetrics(Collector):
         rows = self.db.execute(query.where(_request.team == self.team).group_by("kind", "status")).all()
         for kind, status, count, _ in rows:
             by_status.add_metric([self.team, kind, status], count)
-        waiting = [(count, oldest) for _, status, count, oldest in rows if status == "open"]
+        waiting = [(count, oldest) for _, status, count, oldest in rows if status is Status.OPEN]
         age = max((time.time() - oldest for _, oldest in waiting), default=0)
         return [
             by_status,

@@ -11,8 +11,8 @@ from sqlalchemy import Connection, select, update
 
 from signoff.errors import Problem
 from signoff.ledger import requests, tables, transaction
+from signoff.ledger.models import Request, Status
 from signoff.ledger.queries import iso
-from signoff.ledger.requests import Request
 from signoff.redaction import redact
 from signoff.server.operations.forwarder import Forwarder
 from signoff.settings import get_settings
@@ -33,7 +33,7 @@ def _unsent(db: Connection) -> list[Request]:
     left = column.expires_at - time.time()
     soon = (left <= WARNING_SECONDS) & (left <= (column.expires_at - column.created_at) * WARNING_SHARE)
     due = (column.notices == 0) | ((column.notices == 1) & soon)
-    query = select(tables.requests).where(column.status == "open", due).order_by(column.created_at)
+    query = select(tables.requests).where(column.status == Status.OPEN, due).order_by(column.created_at)
     return [Request(**row) for row in db.execute(query.limit(BATCH)).mappings()]
 
 
@@ -49,7 +49,7 @@ def notice(request: Request) -> dict[str, Any]:
         "event": event,
         "text": text.strip(),
         "url": link,
-        "question": redact(request.value["question"])[:QUESTION_LENGTH],
+        "question": redact(request.question.question)[:QUESTION_LENGTH],
         "expires_at": request.expires_at and iso(request.expires_at),
     } | {
         name: getattr(request, name)

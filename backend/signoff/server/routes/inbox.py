@@ -1,36 +1,26 @@
 """A team's requests, across its threads."""
 
 from datetime import datetime
-from typing import Any, Literal, get_args
+from typing import Any
 
+import orjson
 from fastapi import APIRouter
+from fastapi import Request as HttpRequest
 from pydantic import BaseModel, Field, StrictBool
 from sqlalchemy import Connection
 
-from signoff.approvals.actions import settle
-from signoff.approvals.answering import close_review, why_not
-from signoff.approvals.asking import shown
-from signoff.errors import Refused
+from signoff.approvals.answering import close_review, require_answerable
+from signoff.approvals.asking import interrupt_value
+from signoff.approvals.attempts import settle
+from signoff.approvals.rights import why_app_is_absent, why_not
+from signoff.errors import Conflict, Refused
 from signoff.ledger import audit, read, requests, threads, write
+from signoff.ledger.models import REVIEW, Request, Status
 from signoff.ledger.people import User
-from signoff.ledger.requests import REVIEW, Request
 from signoff.server.routes import Caller, Listing, Paging
+from signoff.server.runs import start_run
 
 router = APIRouter(prefix="/api/requests")
-
-Status = Literal[
-    "open",
-    "answered",
-    "approved",
-    "rejected",
-    "edited",
-    "expired",
-    "withdrawn",
-    "done",
-    "failed",
-    "stale",
-    "unknown",
-]
 
 
 class RequestItem(BaseModel):
@@ -44,6 +34,7 @@ class RequestItem(BaseModel):
     status: Status
     question: str
     value: dict[str, Any]
+    action_digest: str | None
     version: str
     requested_by: str
     created_at: datetime
@@ -71,15 +62,21 @@ class Settlement(Review):
 
 
 def _item(user: User, request: Request, title: str | None) -> RequestItem:
-    if request.status == "unknown":
+    if request.status is Status.UNKNOWN:
         reason = None if user.may_sign else "Only an approver or the owner can settle an outcome."
     else:
-        reason = why_not(user, request) if request.is_open else request.why_closed()
+        reason = (
+            (why_app_is_absent(request) or why_not(user, request))
+            if request.is_open
+            else request.why_closed()
+        )
     derived = {
         "thread_title": title,
         "interrupt_id": None if request.kind == REVIEW else request.request_id,
-        "question": request.value["question"],
-        "value": shown(request),
+        "question": request.question.question,
+        "value": interrupt_value(request),
+        "outcome": request.outcome and request.outcome.as_dict(),
+        "action_digest": request.action_digest,
         "may_answer": reason is None,
         "why_not": reason,
     }
@@ -101,9 +98,10 @@ async def list_requests(
     thread_id: str | None = None,
     graph_id: str | None = None,
 ) -> Listing[RequestItem]:
-    statuses = [name for name in status.split(",") if name not in ("", "all")]
-    if not set(statuses) <= set(get_args(Status)):
-        raise Refused(f"status takes {', '.join(get_args(Status))}.")
+    try:
+        statuses = [Status(name) for name in status.split(",") if name not in ("", "all")]
+    except ValueError as error:
+        raise Refused(f"status takes {', '.join(Status)}.") from error
 
     def search(db: Connection) -> Listing[RequestItem]:
         equal = {"kind": kind, "thread_id": thread_id, "graph_id": graph_id}
@@ -123,6 +121,23 @@ async def summary(caller: Caller) -> RequestSummary:
 
 @router.get("/{request_id}")
 async def get_request(caller: Caller, request_id: str) -> RequestItem:
+    return await read(_one, caller, request_id)
+
+
+@router.post("/{request_id}/answer")
+async def answer_request(caller: Caller, request_id: str, http: HttpRequest) -> RequestItem:
+    """The body is the answer, as it would stand in `command.resume`."""
+    try:
+        answer = orjson.loads(await http.body())
+    except orjson.JSONDecodeError as error:
+        raise Refused('The body must be the answer as JSON, such as {"approved": true}.') from error
+    request = await read(requests.get, caller.team, request_id)
+    if request.kind == REVIEW:
+        raise Conflict(f"A review takes no answer. Close it with POST /api/requests/{request_id}/review.")
+    # The gate checks these too, but a thread or a graph that is gone would be refused before it is asked.
+    require_answerable(caller, request)
+    run = {"assistant_id": request.graph_id, "command": {"resume": {request_id: answer}}}
+    await start_run(http, str(request.thread_id), run, wait=False)
     return await read(_one, caller, request_id)
 
 

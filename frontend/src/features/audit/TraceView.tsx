@@ -24,6 +24,7 @@ import { Stepper } from "../../components/Pager";
 import { Status } from "../../components/Status";
 import { humanize, useLanguage } from "../../i18n";
 import { formatMilliseconds, formatSpan } from "../../i18n/time";
+import { RunsWith } from "../questions/RunsWith";
 import { dialogs } from "../registry";
 import { Export } from "./Export";
 import { useText } from "./text";
@@ -81,6 +82,7 @@ function EventBody({ event: { type, data } }: { event: Event }) {
   return (
     <Boundary fallback={fields}>
       <h3 className="verbatim">{String(data.question)}</h3>
+      <RunsWith value={data.runs_with} />
       <dialog.view question={data} readOnly busy={false} answer={() => {}} />
       <details className="disclosure">
         <summary>{t.wholeRecord}</summary>

@@ -8,6 +8,7 @@ const ENVELOPE = [
   "expires_at",
   "expected_format",
   "replaces",
+  "runs_with",
   "action_requests",
   "review_configs",
 ];

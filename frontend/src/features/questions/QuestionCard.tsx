@@ -15,6 +15,7 @@ import { dialogs } from "../registry";
 import type { Asked } from "./asked";
 import { FallbackDialog } from "./FallbackDialog";
 import { Settle } from "./followUps";
+import { RunsWith } from "./RunsWith";
 import { TimeLeft } from "./TimeLeft";
 import { useText } from "./text";
 import "./questions.css";
@@ -182,6 +183,7 @@ export function QuestionCard({ asked, onAnswer, pinned }: QuestionCardProps) {
             </Banner>
           )}
           {waiting && request?.why_not && <Banner>{request.why_not}</Banner>}
+          <RunsWith value={question.runs_with} />
           <Boundary fallback={request ? undefined : <FallbackDialog {...body} />}>
             <View {...body} />
           </Boundary>

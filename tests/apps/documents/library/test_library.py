@@ -141,11 +141,11 @@ def test_a_missing_folder_is_an_error(tmp_path):
 
 
 def test_an_upload_replaces_nothing_unless_asked(library):
-    assert uploads.save(library, "规程.txt", b"first") == "uploads/规程.txt"
+    assert uploads.save(library, "规程.txt", b"first", print) == "uploads/规程.txt"
     with pytest.raises(Refused, match="uploaded before"):
-        uploads.save(library, "规程.txt", b"second")
+        uploads.save(library, "规程.txt", b"second", print)
     assert (library.root / "uploads/规程.txt").read_bytes() == b"first"
-    uploads.save(library, "规程.txt", b"third", replace=True)
+    uploads.save(library, "规程.txt", b"third", print, replace=True)
     assert [file.read_bytes() for file in (library.root / "uploads").iterdir()] == [b"third"]
 
 
@@ -154,7 +154,7 @@ def test_an_upload_replaces_nothing_unless_asked(library):
 )
 def test_an_upload_with_a_bad_name_is_refused(library, name):
     with pytest.raises(Refused):
-        uploads.save(library, name, b"text")
+        uploads.save(library, name, b"text", print)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_an_upload_with_a_bad_name_is_refused(library, name):
 )
 def test_a_teams_own_files_cannot_be_removed(library, path):
     with pytest.raises(Refused):
-        uploads.remove(library, path)
+        uploads.remove(library, path, print)
 
 
 def test_the_command_indexes_and_searches(library, tmp_path, monkeypatch, request):

@@ -52,4 +52,6 @@ def _recover(_: Mail, effect: Effect) -> dict[str, Any] | None:
     return {"saved_as": str(path)} if path.exists() else None
 
 
-SEND_EMAIL = Action(name=NAME, arguments=Mail, describe=_describe, perform=_perform, recover=_recover)
+SEND_EMAIL = Action(
+    name=NAME, arguments=Mail, describe=_describe, perform=_perform, recover=_recover, fenced=True
+)

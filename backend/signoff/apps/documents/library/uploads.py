@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from signoff.apps.documents.library.library import SAMPLE, Library
@@ -24,8 +25,10 @@ def _path(library: Library, name: str) -> Path:
     return library.root / FOLDER / name
 
 
-def save(library: Library, name: str, data: bytes, *, replace: bool = False) -> str:
-    """Returns the file's path in the library. It appears whole or not at all."""
+def save(
+    library: Library, name: str, data: bytes, record: Callable[[str], None], *, replace: bool = False
+) -> str:
+    """Returns the file's path in the library. It appears whole or not at all, and only after `record`."""
     path = _path(library, name)
     try:
         reader_for(name)
@@ -36,6 +39,9 @@ def save(library: Library, name: str, data: bytes, *, replace: bool = False) -> 
         with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as hidden:
             draft = Path(hidden, name)
             draft.write_bytes(data)
+            if not replace and path.exists():
+                raise FileExistsError
+            record(f"{FOLDER}/{name}")
             if not replace:
                 path.touch(exist_ok=False)  # Of two uploads at once, one gets the name.
             draft.replace(path)
@@ -52,11 +58,12 @@ def is_removable(library: Library, path: str) -> bool:
     return folder == FOLDER or (not folder and library.is_sample and (SAMPLE / name).is_file())
 
 
-def remove(library: Library, path: str) -> None:
+def remove(library: Library, path: str, record: Callable[[str], None]) -> None:
     if not is_removable(library, path):
         raise Refused("Only uploads and samples can be removed here.")
     try:
         file = _path(library, path.removeprefix(f"{FOLDER}/")) if "/" in path else library.root / path
+        record(path)
         file.unlink(missing_ok=True)
     except OSError as error:
         raise Problem(f"{path} could not be removed: {error.strerror}.") from error

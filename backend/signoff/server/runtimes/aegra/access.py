@@ -14,9 +14,10 @@ from starlette.authentication import AuthCredentials
 from starlette.requests import HTTPConnection
 
 from signoff.ledger.people import User
+from signoff.patching import replace, wrap
 from signoff.server.auth import authorize
-from signoff.server.runtimes.aegra.patching import around
 from signoff.server.tokens import USER_KEY
+from signoff.turn import TEMPORARY_KEY
 
 _SCHEDULED_BY = "signoff_scheduled_by"
 _SCHEDULE_TIMING = {"cron_id", "schedule", "timezone", "end_time", "enabled"}
@@ -62,15 +63,17 @@ async def _ignore_body(*_: Any) -> dict[str, Any]:
     return {}
 
 
-def _dump_with_id(request: ThreadCreate, **options: Any) -> Any:
+def _dump_with_id(stock: Any, request: ThreadCreate, **options: Any) -> Any:
     """The hook is given this dump, and needs the id that Aegra would choose only afterwards."""
     request.thread_id = request.thread_id or str(uuid.uuid4())
-    return super(ThreadCreate, request).model_dump(**options)
+    return stock(request, **options)
 
 
 async def _schedule(stock: Any, request: Any, user: Any, *args: Any, **options: Any) -> Any:
     config = request.config or {}
-    request.config = config | {"configurable": settings_of(config) | {_SCHEDULED_BY: user.permissions}}
+    is_temporary = not options.get("thread_id") and request.on_run_completed != "keep"
+    marks = {_SCHEDULED_BY: user.permissions, TEMPORARY_KEY: is_temporary}
+    request.config = config | {"configurable": settings_of(config) | marks}
     return await stock(request, user, *args, **options)
 
 
@@ -89,9 +92,10 @@ def starter(user: Any, configurable: dict[str, Any]) -> User:
 
 def adapt() -> None:
     backend = get_auth_backend()
-    backend.authenticate = _authenticate
-    backend.auth_instance = Auth()
-    backend.auth_instance.on(_on_anything)
-    ThreadCreate.model_dump = _dump_with_id
-    around(auth_enforcement._read_json_body, _ignore_body)
-    around(crons._create_cron_atomic, _schedule)
+    hooks = Auth()
+    hooks.on(_on_anything)
+    replace(backend, "authenticate", _authenticate)
+    replace(backend, "auth_instance", hooks)
+    wrap(ThreadCreate, "model_dump", _dump_with_id)
+    wrap(auth_enforcement, "_read_json_body", _ignore_body)
+    wrap(crons, "_create_cron_atomic", _schedule)

@@ -1,7 +1,6 @@
 """Calls that the Agent Server takes and Aegra fails on. The UI makes each of them."""
 
 from collections.abc import Callable
-from functools import partialmethod
 from typing import Any
 
 from aegra_api.models import RunCreate
@@ -11,43 +10,39 @@ from aegra_api.services.langgraph_service import get_langgraph_service
 from aegra_api.utils.assistants import resolve_assistant_id
 from langgraph.pregel import Pregel
 
-from signoff.server.runtimes.aegra.patching import around
+from signoff.patching import rely_on, replace, wrap
 
 _BY_ASSISTANT = ("get_assistant", "get_assistant_graph", "get_assistant_schemas", "get_assistant_subgraphs")
 
 
 def _by_graph_id(
-    service: Any, stock: Callable[..., Any], assistant_id: str, *args: Any, **options: Any
+    stock: Callable[..., Any], service: Any, assistant_id: str, *args: Any, **options: Any
 ) -> Any:
     graphs = get_langgraph_service().list_graphs()
     return stock(service, resolve_assistant_id(assistant_id, graphs), *args, **options)
 
 
-def _filtered_history(graph: Any, stock: Callable[..., Any], config: Any, **options: Any) -> Any:
+def _filtered_history(stock: Callable[..., Any], graph: Any, config: Any, **options: Any) -> Any:
     """Aegra passes the filter under a name that LangGraph does not know."""
     if "metadata" in options:
         options["filter"] = options.pop("metadata")
     return stock(graph, config, **options)
 
 
-def _allow_empty_run(request: Any, stock: Callable[[Any], Any]) -> Any:
+def _allow_empty_run(stock: Callable[[Any], Any], request: Any) -> Any:
     """A run with no input goes on from the latest checkpoint."""
     if request.input is None and request.checkpoint is None:
         request.checkpoint = {}
     return stock(request)
 
 
-def _wrap_method(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
-    setattr(owner, name, partialmethod(wrapper, getattr(owner, name)))
-
-
 def adapt() -> None:
     for name in _BY_ASSISTANT:
-        _wrap_method(AssistantService, name, _by_graph_id)
-    _wrap_method(Pregel, "aget_state_history", _filtered_history)
+        wrap(AssistantService, name, _by_graph_id)
+    wrap(Pregel, "aget_state_history", _filtered_history)
     # A whole message that is streamed as a piece would be shown twice.
-    around(graph_streaming._to_message_chunk, lambda _, message: message)
-    check = RunCreate.__pydantic_decorators__.model_validators["validate_input_command_exclusivity"]
-    stock = check.func
-    check.func = lambda request: _allow_empty_run(request, stock)
+    wrap(graph_streaming, "_to_message_chunk", lambda _, message: message)
+    stock = rely_on(RunCreate, name := "validate_input_command_exclusivity")
+    check = RunCreate.__pydantic_decorators__.model_validators[name]
+    replace(check, "func", lambda request: _allow_empty_run(stock, request))
     RunCreate.model_rebuild(force=True)

@@ -43,6 +43,7 @@ def serve(host: str, port: int, config: Path | None) -> None:
     defaults = {
         "DATABASE_URL": str(settings.ledger_url),
         "LOG_LEVEL": settings.log_level,
+        "N_JOBS_PER_WORKER": "1000",  # With few, runs that wait for a model would hold up signed actions.
         "ENV_MODE": "PRODUCTION",
     }
     with tempfile.TemporaryDirectory() as scratch:

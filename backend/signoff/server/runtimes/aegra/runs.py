@@ -5,8 +5,10 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+import psycopg
+from aegra_api.core import orm
 from aegra_api.core.database import db_manager
-from aegra_api.core.orm import Assistant, Run, Thread, _get_session_maker
+from aegra_api.core.orm import Assistant, Run, Thread
 from aegra_api.services import run_cleanup, run_executor, run_preparation, worker_executor
 from aegra_api.services.executor import executor
 from aegra_api.services.langgraph_service import get_langgraph_service
@@ -16,26 +18,45 @@ from fastapi import HTTPException
 from sqlalchemy import select
 from sqlalchemy.orm import aliased
 
-from signoff.errors import NotFound
-from signoff.ledger import threads, turns, write
+from signoff.approvals.run_settings import CALLER_KEYS
+from signoff.errors import NotFound, Unavailable
+from signoff.ledger import look_up, turns, write
 from signoff.ledger.people import SYSTEM, User
-from signoff.server.gate import CHECKPOINT_KEYS
+from signoff.patching import rely_on, replace, wrap
+from signoff.server import thread_changes
+from signoff.server.gate import CHECKPOINT_KEYS, assistant_to_resume
+from signoff.server.guard import sent_body, sent_path
+from signoff.server.keeper import note_run_ended
 from signoff.server.runtimes.aegra.access import ask_hooks, settings_of, starter
-from signoff.server.runtimes.aegra.patching import around
-from signoff.turn import TRACE_KEY
+from signoff.turn import GATE_KEYS, TEMPORARY_KEY, TRACE_KEY
 
 
 def _without(values: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if key not in keys}
 
 
-async def _assistant(session: Any, request: Any, identity: str) -> Any:
-    assistant_id = resolve_assistant_id(str(request.assistant_id), get_langgraph_service().list_graphs())
+async def _assistant(session: Any, name: str, identity: str) -> Any:
+    assistant_id = resolve_assistant_id(name, get_langgraph_service().list_graphs())
     visible = Assistant.user_id.in_((identity, "system"))
     found = await session.scalar(select(Assistant).where(Assistant.assistant_id == assistant_id, visible))
     if found is None:
-        raise HTTPException(404, f"Assistant {request.assistant_id} was not found.")
+        raise HTTPException(404, f"Assistant {name} was not found.")
     return found
+
+
+async def _assistant_that_asked(session: Any, thread_id: str, named: Any, identity: str) -> Any:
+    if asked := await look_up(assistant_to_resume, thread_id, named.graph_id):
+        for name in asked:  # the graph's own assistant, if that one has been deleted
+            with suppress(HTTPException):
+                return await _assistant(session, name, identity)
+    return named
+
+
+def _is_temporary(user: Any, configurable: dict[str, Any]) -> bool:
+    """Aegra gives a run with no thread one for its duration, in which no question can wait."""
+    if not user.permissions or "/crons" in sent_path():
+        return bool(configurable.get(TEMPORARY_KEY))
+    return sent_path().startswith("/runs") and sent_body().get("on_completion") != "keep"
 
 
 async def _check_thread(session: Any, thread_id: str, request: Any, identity: str) -> None:
@@ -54,8 +75,11 @@ async def _check_thread(session: Any, thread_id: str, request: Any, identity: st
 
 async def _admit(stock: Any, session: Any, thread_id: str, request: Any, user: Any, **options: Any) -> Any:
     # Aegra would refuse these only after the gate has recorded an answer.
-    assistant = await _assistant(session, request, user.identity)
+    assistant = await _assistant(session, str(request.assistant_id), user.identity)
     await _check_thread(session, thread_id, request, user.identity)
+    if "resume" in (request.command or {}):
+        assistant = await _assistant_that_asked(session, thread_id, assistant, user.identity)
+        request.assistant_id = assistant.assistant_id
 
     # Aegra lays `checkpoint` over the run's settings, where the gate puts the trace id.
     start = run_preparation._resolve_checkpoint(request)
@@ -68,6 +92,8 @@ async def _admit(stock: Any, session: Any, thread_id: str, request: Any, user: A
         "command": request.command,
         "checkpoint": request.checkpoint,
         "config": config,
+        "context": request.context or (request.config or {}).get("configurable") or assistant.context,
+        "temporary": _is_temporary(user, configurable),
     }
     value = {
         "thread_id": thread_id,
@@ -75,9 +101,12 @@ async def _admit(stock: Any, session: Any, thread_id: str, request: Any, user: A
         "if_not_exists": "create",
         "kwargs": run,
     }
+    given = run["context"]
     await ask_hooks(starter(user, configurable), "threads", "create_run", value)
 
     request.config, request.command, request.durability = run["config"], run["command"], run["durability"]
+    if run["context"] is not given:
+        request.context = run["context"]
     request.checkpoint, request.checkpoint_id = run.get("checkpoint"), None
     request.on_disconnect = request.on_disconnect or "continue"
     return await stock(session, thread_id, request, user, **options)
@@ -98,7 +127,7 @@ async def _is_next(run_id: str) -> bool:
     this = aliased(Run)
     earlier = select(Run.run_id).join(this, this.thread_id == Run.thread_id)
     earlier = earlier.where(this.run_id == run_id, Run.created_at < this.created_at)
-    async with _get_session_maker()() as session:
+    async with orm._get_session_maker()() as session:
         return await session.scalar(earlier.where(Run.status.in_(ACTIVE_RUN_STATES)).limit(1)) is None
 
 
@@ -118,14 +147,20 @@ async def _run_in_turn(stock: Any, job: Any) -> Any:
     """Aegra would run a thread's runs all at once."""
     await until(lambda: _is_next(job.identity.run_id))
     # Aegra copies the run's settings into an empty context, and a context schema refuses ours.
-    changes = {"context": _without(job.execution.context, (TRACE_KEY, "graph_id"))} | await _going_on(job)
+    changes = {
+        "context": _without(job.execution.context, (*GATE_KEYS, *CALLER_KEYS, "graph_id"))
+    } | await _going_on(job)
     try:
-        return await stock(job.model_copy(update={"execution": job.execution.model_copy(update=changes)}))
+        ended = await stock(job.model_copy(update={"execution": job.execution.model_copy(update=changes)}))
     except Exception as error:
+        if not isinstance(error, Unavailable | psycopg.OperationalError):
+            note_run_ended(job.identity.thread_id)
         await write(
             turns.fail, settings_of(job.execution.config)[TRACE_KEY], f"{type(error).__name__}: {error}"
         )
         raise
+    note_run_ended(job.identity.thread_id)
+    return ended
 
 
 async def _wait_for_completion(run_id: str, **limit: float) -> None:
@@ -137,13 +172,16 @@ async def _wait_for_completion(run_id: str, **limit: float) -> None:
 async def _drop_temporary_thread(stock: Any, thread_id: str, identity: str) -> None:
     """A run without a thread gets one for its duration. No question may stay open on it."""
     with suppress(NotFound):
-        await write(threads.remove, User(SYSTEM, identity.partition(":")[2], "system"), thread_id)
+        await write(thread_changes.delete, User(SYSTEM, identity.partition(":")[2], "system"), [thread_id])
     await stock(thread_id, identity)
 
 
 def adapt() -> None:
-    around(run_preparation._prepare_run, _admit)
-    around(run_preparation._validate_resume_command, _allow_resume)
-    around(run_executor._stream_graph, _run_in_turn)
-    around(run_cleanup.delete_thread_by_id, _drop_temporary_thread)
-    executor.wait_for_completion = _wait_for_completion
+    wrap(run_preparation, "_prepare_run", _admit)
+    wrap(run_preparation, "_validate_resume_command", _allow_resume)
+    wrap(run_executor, "_stream_graph", _run_in_turn)
+    wrap(run_cleanup, "delete_thread_by_id", _drop_temporary_thread)
+    replace(executor, "wait_for_completion", _wait_for_completion)
+    rely_on(run_preparation, "_resolve_checkpoint")
+    rely_on(worker_executor, "_is_run_terminal")
+    rely_on(orm, "_get_session_maker")

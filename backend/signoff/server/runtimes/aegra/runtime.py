@@ -15,8 +15,8 @@ from fastapi import HTTPException
 from sqlalchemy import select
 
 from signoff.errors import Refused
+from signoff.patching import rely_on, wrap
 from signoff.server.runtimes.aegra import access, gaps, runs
-from signoff.server.runtimes.aegra.patching import around
 
 VERSION = "0.11.0"
 _START_LOCK = 0x5162
@@ -59,9 +59,9 @@ def adapt(prepare: Callable[[], None]) -> None:
             yield
 
     main = sys.modules["aegra_api.main"]
-    around(main.lifespan, lifespan)
+    wrap(main, "lifespan", lifespan)
     # Errors then read {"detail": ...}, as they do on the other runtimes.
-    del main.exception_handlers[HTTPException]
+    del rely_on(main, "exception_handlers")[HTTPException]
     access.adapt()
     gaps.adapt()
     runs.adapt()

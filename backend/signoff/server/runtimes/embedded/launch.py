@@ -4,6 +4,7 @@ import contextlib
 import json
 import logging
 import os
+import signal
 import socket
 import sys
 import tempfile
@@ -18,14 +19,14 @@ from urllib.parse import quote
 import uvicorn
 
 from signoff.errors import Problem, Refused
-from signoff.ledger.engine import engine, wait_for_actions
+from signoff.ledger.engine import look_up_in_place
 from signoff.logs import configure_logs
 from signoff.server.home import only_server
 from signoff.server.project import load_project
 from signoff.server.tokens import STUDIO_ORIGIN, is_loopback, owner_token
 from signoff.settings import get_settings
 
-CONCURRENT_RUNS = 64
+CONCURRENT_RUNS = 100_000  # A run that waits costs nothing, and each team has a limit of its own.
 
 
 class _Server(uvicorn.Server):
@@ -104,13 +105,15 @@ def serve(host: str, port: int, *, config: Path | None, open_browser: bool) -> N
     project = load_project(config)
     configure_logs(settings.log_level)
     with only_server(), _listen(host, port) as listener:
-        engine()
+        look_up_in_place()
         name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         url = f"http://{name}:{listener.getsockname()[1]}"
         link = f"{url}/#token={quote(owner_token(), safe='')}"
 
         def announce() -> None:
-            print(f"Signoff is ready: {link}", flush=True)
+            # Output ends up in logs, and a token that the user chose may guard more than this server.
+            shown = f"{url}/ (log in with your SIGNOFF_TOKEN)" if settings.token else link
+            print(f"Signoff is ready: {shown}", flush=True)
             if settings.studio:
                 print(f"Studio: {STUDIO_ORIGIN}/studio/?baseUrl={url}", flush=True)
             if open_browser and sys.stdout.isatty():
@@ -127,9 +130,10 @@ def serve(host: str, port: int, *, config: Path | None, open_browser: bool) -> N
             timeout_keep_alive=75,
         )
         server = _Server(options)
+        # Having stopped, uvicorn raises the signal again.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with contextlib.suppress(KeyboardInterrupt):
             server.run([listener])
         if not server.started:
             raise Problem("The server could not start. The cause is logged above.")
-        wait_for_actions()
         _leave_slow_reads_behind()

@@ -11,6 +11,8 @@ from langgraph_api.metrics_otlp import OTelMetricsReporter
 from langgraph_api.serde import json_dumpb
 from langgraph_runtime_inmem.ops import Runs
 
+from signoff.patching import replace
+
 
 def _copied(value: Any) -> Any:
     if type(value) is dict:
@@ -31,9 +33,9 @@ async def _encode_in_place(_: object, work: Callable[..., Any], *args: Any, **kw
 
 
 def adapt() -> None:
-    Runs._merge_jsonb = staticmethod(_merged)
-    stream.run_in_executor = _encode_in_place
-    OTelMetricsReporter.initialize = lambda _: None  # `/metrics` serves ours
+    replace(Runs, "_merge_jsonb", _merged)
+    replace(stream, "run_in_executor", _encode_in_place)
+    replace(OTelMetricsReporter, "initialize", lambda _: None)  # `/metrics` serves ours
     # By default, a request waits 5 ms for the interpreter at each of its steps while a tool computes.
     sys.setswitchinterval(0.0003)
 

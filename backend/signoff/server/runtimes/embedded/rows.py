@@ -1,17 +1,17 @@
-"""The runtime's rows: where it keeps them, how they are stored, and how we hook into their changes."""
+"""The runtime's rows: where it keeps them, and how they are stored."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from datetime import datetime
-from functools import partial
 from typing import Any
 from uuid import UUID
 
 import orjson
 from langgraph_api.serde import json_dumpb
-from langgraph_runtime_inmem.database import GLOBAL_STORE
+from langgraph_runtime_inmem import database
 
-Row = dict[str, Any]
-Stock = Callable[..., Awaitable[Any]]
+from signoff.patching import rely_on
+from signoff.server.runtimes.agent_server import Row
+
+GLOBAL_STORE = rely_on(database, "GLOBAL_STORE")
 _IDS = ("run_id", "thread_id", "assistant_id", "cron_id")
 _TIMES = ("created_at", "updated_at", "state_updated_at", "next_run_date", "end_time")
 
@@ -35,13 +35,3 @@ def _typed(row: Row) -> Row:
 def load(stored: bytes) -> list[Row]:
     value = orjson.loads(stored)
     return [_typed(row) for row in (value if isinstance(value, list) else [value])]
-
-
-async def stream_of(rows: Iterable[Row]) -> AsyncIterator[Row]:
-    for row in rows:
-        yield row
-
-
-def around(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
-    """Calls of the static method now go to `wrapper(stock_method, ...)`."""
-    setattr(owner, name, staticmethod(partial(wrapper, getattr(owner, name))))

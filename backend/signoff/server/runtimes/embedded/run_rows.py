@@ -1,38 +1,50 @@
 """Runs are stored before they are acknowledged, start without delay, and go on after a crash."""
 
 import asyncio
-import sqlite3
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from langgraph_runtime_inmem.database import GLOBAL_RETRY_COUNTER, GLOBAL_STORE
-from langgraph_runtime_inmem.inmem_stream import get_stream_manager
+from langgraph_api.utils import get_auth_ctx
+from langgraph_runtime_inmem import database, inmem_stream
 from langgraph_runtime_inmem.ops import Runs, Threads
 from starlette.exceptions import HTTPException
 
+from signoff.errors import Unavailable
 from signoff.ledger import turns, write
+from signoff.ledger.people import User
+from signoff.patching import rely_on, wrap
+from signoff.registry import why_absent
 from signoff.server.gate import CHECKPOINT_KEYS
+from signoff.server.keeper import note_run_ended
+from signoff.server.runtimes.agent_server import Row, Stock, is_answer, stream_of
 from signoff.server.runtimes.embedded import thread_rows
-from signoff.server.runtimes.embedded.rows import Row, Stock, around, dump, in_memory, load, stream_of
+from signoff.server.runtimes.embedded.rows import GLOBAL_STORE, dump, in_memory, load
 from signoff.server.runtimes.embedded.storage import checkpointer
 from signoff.turn import TRACE_KEY
 
 MOST_RESTARTS = 5
+MOST_RUNS_A_TEAM = 1000
 FINISHED_IN_MEMORY = 100
+_NEVER = datetime.max.replace(tzinfo=UTC)
 _UNFINISHED = ("pending", "running")
 
 _work_waiting = asyncio.Event()
+_unstored: list[Row] = []
 
 
 async def restore() -> None:
     """Queue the cut-off runs again under their own ids, so that their clients can rejoin them."""
     saver = checkpointer()
-    cut_off = "UPDATE runs SET restarts = restarts + 1 WHERE status = 'pending' RETURNING restarts, run"
-    for restarts, stored in await saver.sql((cut_off, [])):
+    for restarts, stored in await saver.sql(
+        ("SELECT restarts + 1, run FROM runs WHERE status = 'pending'", [])
+    ):
         [run] = load(stored)
+        if why_absent("graphs", run["kwargs"]["config"]["configurable"].get("graph_id")):
+            continue
+        await saver.sql(("UPDATE runs SET restarts = ? WHERE run_id = ?", [restarts, str(run["run_id"])]))
         thread = thread_rows.find(run["thread_id"])
         if thread is None or restarts > MOST_RESTARTS:
             await _give_up(run, thread)
@@ -58,29 +70,72 @@ async def _give_up(run: Row, thread: Row | None) -> None:
 
 
 async def _store_status(run: Row, thread: Row | None) -> None:
+    """If the disk is full, it is tried again later. Until then a restart would only go on with the run."""
     ended = [run["status"], run["updated_at"].isoformat(), str(run["run_id"])]
     statements = [("UPDATE runs SET status = ?, updated_at = ? WHERE run_id = ?", ended)]
-    await checkpointer().sql(*statements, *([thread_rows.storing(thread)] if thread else []))
+    try:
+        await checkpointer().sql(*statements, *([thread_rows.storing(thread)] if thread else []))
+    except Unavailable:
+        _unstored.append(run)
+
+
+async def store_late_statuses() -> None:
+    late, _unstored[:] = list(_unstored), []
+    for run in late:
+        await _store_status(run, thread_rows.find(run["thread_id"]))
+
+
+def _refuse_too_many() -> None:
+    """A limit for each team, so that one team's runs can never take every place."""
+    caller = get_auth_ctx()
+    if len(in_memory("runs")) >= MOST_RUNS_A_TEAM and caller and caller.permissions:
+        team = User(*caller.permissions).team
+        teams = [run["metadata"].get("team") for run in in_memory("runs") if run["status"] in _UNFINISHED]
+        if teams.count(team) >= MOST_RUNS_A_TEAM:
+            raise HTTPException(
+                429, f"Your team has {MOST_RUNS_A_TEAM:,} runs under way. Wait, or cancel some."
+            )
 
 
 async def _put(stock: Stock, conn: Any, assistant_id: Any, kwargs: Row, **options: Any) -> Any:
     if options.get("thread_id"):
         thread_rows.bring_forward(options["thread_id"])
-    if answers := (kwargs.get("command") or {}).get("resume") is not None:
-        # The gate records the answer, so its run must neither be refused nor cut another one off.
-        options |= {"multitask_strategy": "enqueue", "prevent_insert_if_inflight": False, "after_seconds": 0}
+    if not (answers := is_answer(kwargs)):
+        _refuse_too_many()
     runs = [run async for run in await stock(conn, assistant_id, kwargs, **options)]
     if runs and (run := runs[0])["run_id"] == options["run_id"]:
-        _work_waiting.set()
-        if not kwargs.get("temporary"):
-            row = [str(run["run_id"]), str(run["thread_id"]), run["updated_at"].isoformat(), dump(run)]
-            try:
-                await checkpointer().sql(("INSERT INTO runs VALUES (?, ?, 'pending', 0, ?, ?)", row))
-            except sqlite3.OperationalError as error:
-                # A decision is in the ledger by now, and the keeper sees it through: it must be acknowledged.
-                if not answers:
-                    raise HTTPException(503, f"The run could not be stored ({error}).") from error
+        try:
+            if not kwargs.get("temporary"):
+                await _store_before_it_starts(run)
+        except Unavailable as error:
+            # A decision is in the ledger by now, and the keeper sees it through: it must be acknowledged.
+            if not answers:
+                await _take_back(run, error)
+                raise HTTPException(503, f"{error.message} The run was not started.") from error
+        finally:
+            _work_waiting.set()
     return stream_of(runs)
+
+
+async def _store_before_it_starts(run: Row) -> None:
+    row = [str(run["run_id"]), str(run["thread_id"]), run["updated_at"].isoformat(), dump(run)]
+    starts_at, run["created_at"] = run["created_at"], _NEVER
+    try:
+        await checkpointer().sql(("INSERT INTO runs VALUES (?, ?, 'pending', 0, ?, ?)", row))
+    finally:
+        run["created_at"] = starts_at
+
+
+async def _take_back(run: Row, error: Unavailable) -> None:
+    in_memory("runs").remove(run)
+    thread_id = run["thread_id"]
+    others = any(
+        each["thread_id"] == thread_id and each["status"] in _UNFINISHED for each in in_memory("runs")
+    )
+    if not others and (thread := thread_rows.find(thread_id)):
+        thread["status"] = "interrupted" if thread.get("interrupts") else "idle"
+    with suppress(Unavailable):
+        await write(turns.fail, run["kwargs"]["config"]["configurable"][TRACE_KEY], error.message)
 
 
 async def _next(stock: Callable[..., Any], wait: bool, limit: int = 1) -> AsyncIterator[Any]:
@@ -103,6 +158,8 @@ async def _finish(stock: Stock, conn: Any, thread_id: UUID, run_id: UUID, *args:
     if options.get("checkpoint"):
         thread_rows.note_fresh(thread_id)
     if run := _in_memory(run_id):
+        if run["status"] == "success":
+            note_run_ended(str(thread_id))
         await _store_status(run, thread_rows.find(thread_id))
 
 
@@ -147,10 +204,10 @@ def forget_old_runs() -> None:
     old = {run["run_id"] for run in finished[:-FINISHED_IN_MEMORY]}
     GLOBAL_STORE["runs"] = [run for run in in_memory("runs") if run["run_id"] not in old]
     kept = {run["run_id"] for run in in_memory("runs")}
-    for counted in (GLOBAL_RETRY_COUNTER._counters, GLOBAL_RETRY_COUNTER._locks):
+    for counted in (database.GLOBAL_RETRY_COUNTER._counters, database.GLOBAL_RETRY_COUNTER._locks):
         for run_id in counted.keys() - kept:
             del counted[run_id]
-    streams = get_stream_manager()
+    streams = inmem_stream.get_stream_manager()
     for by_thread in (streams.queues, streams.control_queues, streams.control_keys, streams.message_stores):
         # A client subscribes before its run exists, so a queue that someone listens on stays.
         listened_to = by_thread is streams.queues
@@ -163,10 +220,12 @@ def forget_old_runs() -> None:
 
 
 def adapt() -> None:
-    around(Runs, "put", _put)
-    around(Runs, "next", _next)
-    around(Runs, "cancel", _cancel)
-    around(Runs, "get", _with_run)
-    around(Runs, "delete", _with_run)
-    around(Runs, "search", _with_threads_runs)
-    around(Threads, "set_joint_status", _finish)
+    rely_on(database, "GLOBAL_RETRY_COUNTER")
+    rely_on(inmem_stream, "StreamManager")
+    wrap(Runs, "put", _put)
+    wrap(Runs, "next", _next)
+    wrap(Runs, "cancel", _cancel)
+    wrap(Runs, "get", _with_run)
+    wrap(Runs, "delete", _with_run)
+    wrap(Runs, "search", _with_threads_runs)
+    wrap(Threads, "set_joint_status", _finish)

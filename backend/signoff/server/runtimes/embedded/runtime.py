@@ -8,11 +8,15 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 from langgraph_api._checkpointer._adapter import _CustomCheckpointerAdapter
-from langgraph_runtime_inmem import inmem_stream, lifespan
+from langgraph_api.models import run
+from langgraph_runtime_inmem import inmem_stream, lifespan, routes
 from langgraph_runtime_inmem.ops import Assistants, Crons
 
+from signoff.patching import rely_on, replace, wrap
+from signoff.server.auth import MAKER_KEY
+from signoff.server.runtimes.agent_server import Stock
 from signoff.server.runtimes.embedded import overhead, retention, run_rows, thread_rows
-from signoff.server.runtimes.embedded.rows import Stock, around, dump, in_memory, load
+from signoff.server.runtimes.embedded.rows import dump, in_memory, load
 from signoff.server.runtimes.embedded.storage import checkpointer
 
 _COLLECTIONS = ("assistants", "assistant_versions", "crons")
@@ -44,9 +48,12 @@ async def _then_store(stock: Stock, *args: Any, **options: Any) -> Any:
 
 def adapt() -> None:
     # The stock pair reads and writes pickles in the working directory.
-    lifespan.start_pool, lifespan.stop_pool = inmem_stream.start_stream, _nothing
-    inmem_stream._generate_ms_seq_id = _event_id
-    _CustomCheckpointerAdapter.aget_delta_channel_history = _delta_history
+    replace(lifespan, "start_pool", inmem_stream.start_stream)
+    replace(lifespan, "stop_pool", _nothing)
+    replace(inmem_stream, "_generate_ms_seq_id", _event_id)
+    replace(_CustomCheckpointerAdapter, "aget_delta_channel_history", _delta_history)
+    rely_on(routes, "get_internal_routes")  # The guard closes these.
+    rely_on(run, "create_valid_run")  # The gate reads and changes the run that this makes.
     overhead.adapt()
     thread_rows.adapt()
     run_rows.adapt()
@@ -56,16 +63,19 @@ async def _tidy() -> None:
     while True:
         await asyncio.sleep(1)
         run_rows.forget_old_runs()
+        await run_rows.store_late_statuses()
 
 
 @asynccontextmanager
 async def restored() -> AsyncIterator[None]:
     for name, stored in await checkpointer().sql(("SELECT name, items FROM collections", [])):
         in_memory(name).extend(load(stored))
+    for cron in in_memory("crons"):
+        cron["metadata"].setdefault(MAKER_KEY, cron["user_id"])
     for change in ("put", "patch", "delete", "set_latest"):
-        around(Assistants, change, _then_store)
+        wrap(Assistants, change, _then_store)
     for change in ("put", "update", "delete", "set_next_run_date"):
-        around(Crons, change, _then_store)
+        wrap(Crons, change, _then_store)
     await thread_rows.restore()
     await run_rows.restore()
     overhead.settle_heap()

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +14,7 @@ from langgraph.checkpoint.base import CheckpointTuple, DeltaChannelHistory
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.sqlite import AsyncSqliteStore
 
-from signoff.blocking import hand_over
+from signoff.errors import Unavailable
 from signoff.settings import get_settings
 
 T = TypeVar("T")
@@ -50,7 +50,15 @@ class Checkpoints(SqliteSaver):
 
     def run(self, work: Callable[..., T], *args: Any, **kwargs: Any) -> "asyncio.Future[T]":
         """Calls take effect in the order made, whenever they are awaited."""
-        return hand_over(self._thread, partial(work, *args, **kwargs))
+
+        def attempt() -> T:
+            try:
+                return work(*args, **kwargs)
+            except sqlite3.OperationalError as error:
+                self.conn.rollback()
+                raise Unavailable(f"The conversation cannot be stored ({error}).") from error
+
+        return asyncio.get_running_loop().run_in_executor(self._thread, attempt)
 
     def sql(self, *statements: tuple[str, Sequence[Any]]) -> "asyncio.Future[list[Any]]":
         """One transaction. Gives the rows of its last statement."""

@@ -9,8 +9,11 @@ import structlog
 from langgraph_runtime_inmem.ops import Threads
 from starlette.exceptions import HTTPException
 
-from signoff.ledger import read, threads, write
-from signoff.server.runtimes.embedded.rows import Row, Stock, around, dump, in_memory, load, stream_of
+from signoff.ledger import read, threads
+from signoff.patching import wrap
+from signoff.registry import why_absent
+from signoff.server.runtimes.agent_server import Row, Stock, stream_of
+from signoff.server.runtimes.embedded.rows import dump, in_memory, load
 from signoff.server.runtimes.embedded.storage import checkpointer
 
 WARM_THREADS = 200
@@ -79,7 +82,7 @@ def note_fresh(thread_id: UUID) -> None:
 
 
 async def _warm(conn: Any, row: Row) -> Row:
-    if row["thread_id"] in _cold:
+    if row["thread_id"] in _cold and not why_absent("graphs", row["metadata"].get("graph_id")):
         note_fresh(row["thread_id"])
         try:
             state = await Threads.State.get(conn, {"configurable": {"thread_id": str(row["thread_id"])}})
@@ -130,11 +133,8 @@ async def _holding_rows(stock: Stock, *args: Any, **options: Any) -> Any:
 
 
 async def _copy(stock: Stock, conn: Any, thread_id: Any, **options: Any) -> Any:
-    await Threads.get(conn, thread_id, **options)  # A missing source must leave no empty copy in the ledger.
     copies = [row async for row in await stock(conn, thread_id, **options)]
-    for row in copies:
-        await write(threads.inherit, str(row["thread_id"]), str(UUID(str(thread_id))))
-        _cold.add(row["thread_id"])
+    _cold.update(row["thread_id"] for row in copies)
     return stream_of(copies)
 
 
@@ -159,12 +159,12 @@ async def _edit_state(stock: Stock, *args: Any, **options: Any) -> Any:
 
 
 def adapt() -> None:
-    around(Threads.State, "post", _edit_state)
-    around(Threads, "get", _get)
-    around(Threads, "search", _search)
-    around(Threads, "patch", _holding_rows)
-    around(Threads, "delete", _holding_rows)
-    around(Threads, "copy", _copy)
-    around(Threads, "set_status", _set_status)
+    wrap(Threads.State, "post", _edit_state)
+    wrap(Threads, "get", _get)
+    wrap(Threads, "search", _search)
+    wrap(Threads, "patch", _holding_rows)
+    wrap(Threads, "delete", _holding_rows)
+    wrap(Threads, "copy", _copy)
+    wrap(Threads, "set_status", _set_status)
     for change in ("put", "patch", "copy"):
-        around(Threads, change, _then_store)
+        wrap(Threads, change, _then_store)

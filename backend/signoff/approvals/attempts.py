@@ -1,0 +1,222 @@
+"""The one place that carries out signed actions.
+
+An attempt is claimed in the ledger first. Its number is a fence: once a later attempt has been claimed,
+an earlier one can change nothing there. Its lease tells other instances that it is still running.
+"""
+
+import asyncio
+import contextvars
+import inspect
+import threading
+import time
+import uuid
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import structlog
+from langchain_core.runnables.config import var_child_runnable_config
+from sqlalchemy import Connection
+
+from signoff.approvals.actions import Action, Effect, Result, find_action
+from signoff.approvals.run_settings import signed_config
+from signoff.errors import Conflict, Forbidden, Problem, Stale, Unavailable, Uncertain
+from signoff.ledger import people, reading, requests, transaction
+from signoff.ledger.models import Ending, Request, Status
+from signoff.ledger.people import User
+from signoff.redaction import redact
+from signoff.validation import validate_strictly
+
+MOST_ATTEMPTS = 5
+LEASE_SECONDS = 10.0
+log = structlog.get_logger(__name__)
+
+# Threads of their own, so that no number of slow tools can hold up a signed action.
+_threads = ThreadPoolExecutor(256, "action")
+_starting = threading.Lock()
+_under_way: dict[str, Future[Request]] = {}
+# Endings that the ledger could not take yet. Without them, a full disk would turn "done" into "unknown".
+_unrecorded: dict[str, tuple[Request, Status, Ending]] = {}
+_holder = uuid.uuid4().hex
+_stopping = False
+
+
+def succeed(name: str) -> None:
+    """This process runs in the place of an earlier one of this name, and is sure that that one has ended."""
+    global _holder
+    _holder = name
+
+
+async def carry_out(request: Request, action: Action[Any] | None = None) -> Request:
+    """Apply an approved action, from what the ledger holds. Any caller, any number of times: it acts once.
+
+    The request comes back still approved while another instance is at it. `action` is given by the run that
+    proposed it, which thereby also takes delivery of the outcome.
+    """
+    key, loop = request.request_id, asyncio.get_running_loop()
+    if _stopping and key not in _under_way:
+        await loop.create_future()  # The stop cancels this run, and the next start goes on with it.
+    with _starting:
+        if key not in _under_way:
+            work = contextvars.copy_context().run
+            _under_way[key] = _threads.submit(work, _attempt_once, request, action, loop)
+        attempt = _under_way[key]
+    return await asyncio.shield(asyncio.wrap_future(attempt))
+
+
+def under_way() -> list[str]:
+    """The ids of the requests that this process is carrying out."""
+    return list(_under_way)
+
+
+async def finish_actions() -> None:
+    """For a server that is stopping: lets those under way end, and begins no other."""
+    global _stopping
+    _stopping = True
+    while attempts := list(_under_way.values()):
+        await asyncio.gather(*map(asyncio.wrap_future, attempts), return_exceptions=True)
+
+
+def renew_leases(db: Connection) -> None:
+    requests.renew_leases(db, under_way(), _holder, time.time() + LEASE_SECONDS)
+
+
+def _attempt_once(request: Request, own: Action[Any] | None, loop: asyncio.AbstractEventLoop) -> Request:
+    key = request.request_id
+    try:
+        if key not in _unrecorded:
+            with transaction() as db:
+                request = requests.get(db, request.team, key)
+                attempt = _claim(db, request, loop)
+            if attempt is None:
+                return request
+            _unrecorded[key] = (attempt.effect._request, *attempt.run(own))
+        with transaction() as db:
+            request = _record(db, *_unrecorded[key], delivered=own is not None)
+        del _unrecorded[key]
+        return request
+    finally:
+        with _starting:
+            del _under_way[key]
+
+
+def _claim(db: Connection, request: Request, loop: asyncio.AbstractEventLoop) -> "_Attempt | None":
+    if request.status is not Status.APPROVED:
+        return None
+    # A SQLite ledger has one server.
+    is_alone = request.holder in (None, _holder) or db.dialect.name == "sqlite"
+    if not is_alone and (request.lease_until or 0) > time.time():
+        return None
+    number, lease = request.attempts + 1, time.time() + LEASE_SECONDS
+    requests.note(db, request, "effect_start", None, attempt=number)
+    claimed = requests.change(db, request, attempts=number, holder=_holder, lease_until=lease)
+    return _Attempt(Effect(claimed, people.sources(db, request.team)), loop, is_alone)
+
+
+def _record(db: Connection, attempt: Request, status: Status, ending: Ending, *, delivered: bool) -> Request:
+    request = requests.get(db, attempt.team, attempt.request_id)
+    is_current = request.status is Status.APPROVED and request.attempts == attempt.attempts
+    # An attempt that was given up for lost may still finish, and then it is the one who knows.
+    is_late_news = status is Status.DONE and request.status in (
+        Status.APPROVED,
+        Status.UNKNOWN,
+        Status.FAILED,
+    )
+    if not (is_current or is_late_news):
+        return request
+    told = {"action": request.action, "action_digest": request.action_digest, **ending.as_dict()}
+    requests.note(db, request, "effect", None, status=status, **told)
+    # A stale preview is delivered only once the question that replaces it is stored.
+    delivered_at = time.time() if delivered and status is not Status.STALE else request.delivered_at
+    return requests.change(db, request, status=status, outcome=ending, delivered_at=delivered_at)
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    effect: Effect
+    loop: asyncio.AbstractEventLoop
+    is_alone: bool
+    """No earlier attempt can still be running."""
+
+    def run(self, own: Action[Any] | None) -> tuple[Status, Ending]:
+        """`Unavailable` passes through: the request stays approved, and the next attempt recovers."""
+        try:
+            return Status.DONE, Ending(result=self._result(own))
+        except Problem as problem:
+            status = Status.STALE if isinstance(problem, Stale) else Status.FAILED
+            status = Status.UNKNOWN if isinstance(problem, Uncertain) else status
+            return status, Ending(message=redact(problem.message), code=problem.code)
+
+    def _result(self, own: Action[Any] | None) -> Result:
+        request = self.effect._request
+        was_cut_off = request.attempts > 1
+        try:
+            action = self._prepare(own)
+        except Stale as changed:
+            raise Uncertain(changed.message) if was_cut_off else changed from None
+        if was_cut_off and (result := self._recover(action, "The server stopped while acting.")) is not None:
+            return result
+        if request.attempts > MOST_ATTEMPTS:
+            raise Problem(f"The action was cut off {MOST_ATTEMPTS} times. Nothing was done.")
+        try:
+            return dict(self._call(action, action.perform))
+        except (Problem, Unavailable):
+            raise
+        except Exception as error:
+            log.exception("action failed", trace_id=request.trace_id, action=action.name)
+            cause = f"{type(error).__name__}: {error}"
+        with reading() as db:
+            effect = replace(self.effect, _request=requests.get(db, request.team, request.request_id))
+        result = replace(self, effect=effect)._recover(action, f"The action broke off ({cause}).")
+        if result is None:
+            raise Problem(f"The action failed ({cause}). Nothing was done.")
+        return result
+
+    def _prepare(self, own: Action[Any] | None) -> Action[Any]:
+        """Finds the very action that was signed, and puts the settings of its run in force."""
+        request = self.effect._request
+        action = own if own and own.is_meant_by(request.call) else find_action(request.call)
+        if action is None:
+            raise Stale(f"The action {request.call.name} has changed or gone since it was proposed.")
+        var_child_runnable_config.set(signed_config(request))
+        return action
+
+    def _recover(self, action: Action[Any], cause: str) -> Result | None:
+        unknown = Uncertain(f"{cause} It may or may not have happened: check, then settle it in the inbox.")
+        if action.recover is None:
+            raise unknown
+        try:
+            result: Result | None = self._call(action, action.recover)
+        except Unavailable:
+            raise
+        except Exception as error:
+            raise unknown from error
+        # "It has not happened" is not "it will not", while the instance that began it may be alive.
+        if result is None and not (self.is_alone or action.fenced):
+            raise unknown
+        return result
+
+    def _call(self, action: Action[Any], function: Callable[[Any, Effect], Any]) -> Any:
+        value = function(validate_strictly(action.arguments, self.effect._request.call.args), self.effect)
+        if inspect.isawaitable(value):
+            # On the server's own loop, to which any client that the function shares is tied.
+            return asyncio.run_coroutine_threadsafe(_awaited(value), self.loop).result()
+        return value
+
+
+async def _awaited(value: Awaitable[Any]) -> Any:
+    return await value
+
+
+def settle(db: Connection, user: User, request_id: str, happened: bool, comment: str | None) -> Request:
+    """A person has looked, and says whether an `unknown` action took place. It is not run again."""
+    request = requests.get(db, user.team, request_id)
+    if not user.may_sign:
+        raise Forbidden("Only an approver or the owner can settle an outcome.")
+    if request.status is not Status.UNKNOWN:
+        raise Conflict(f"There is nothing to settle: the request is {request.status}.")
+    status = Status.DONE if happened else Status.FAILED
+    message = f"{user.name} found that it {'happened' if happened else 'did not happen'}."
+    requests.note(db, request, "effect", user.name, status=status, settled=True, comment=comment)
+    return requests.change(db, request, status=status, outcome=Ending(message=message, comment=comment))

@@ -1,0 +1,51 @@
+"""Who may answer, withdraw and delete, and whose rights a turn has."""
+
+from sqlalchemy import Connection
+
+from signoff.errors import Forbidden
+from signoff.ledger import requests
+from signoff.ledger.models import REVIEW, Request, Status
+from signoff.ledger.people import User
+from signoff.ledger.threads import Thread
+from signoff.registry import why_absent
+
+
+def why_app_is_absent(request: Request) -> str | None:
+    """Such a request waits, untouched, until its app is back."""
+    action = request.action.name if request.action else None
+    return (
+        why_absent("graphs", request.graph_id)
+        or why_absent("actions", action)
+        or why_absent("questions", request.kind)
+    )
+
+
+def why_not(user: User, request: Request) -> str | None:
+    """Why this person may not answer this request; None if they may."""
+    if user.role == "auditor":
+        return "Auditors only read."
+    if user.role == "owner" or (request.action is None and request.kind != REVIEW):
+        return None
+    if not user.may_sign:
+        return "Only an approver or the owner can sign."
+    if user.name in request.authors and request.kind != REVIEW:
+        return "You asked for this or edited it, so someone else must sign it."
+    return None
+
+
+def require_may_withdraw(db: Connection, user: User, thread: Thread) -> None:
+    """A new message, a state edit or a fork can withdraw a waiting action, much as rejecting it would."""
+    if user.may_sign or user.role == "system" or thread.trace_id is None:
+        return
+    for request in requests.unfinished(db, thread.thread_id):
+        if request.status is Status.OPEN and request.action and user.name not in request.authors:
+            raise Forbidden(
+                f"A request by {request.requested_by} is waiting in this thread, and only they or an "
+                "approver can take it back. Wait for its decision, or start a new thread."
+            )
+
+
+def require_may_delete(db: Connection, user: User, thread: Thread) -> None:
+    if not (user.may_sign or user.role == "system" or thread.created_by in (None, user.name)):
+        raise Forbidden(f"Only {thread.created_by}, an approver or the owner can delete this thread.")
+    require_may_withdraw(db, user, thread)

@@ -1,0 +1,153 @@
+"""What the ledger knows of a request."""
+
+import hashlib
+import json
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel
+
+from signoff.ledger.queries import iso
+
+REVIEW = "review"
+"""The kind of a request that no run waits for."""
+
+
+class Status(StrEnum):
+    """open -> answered | rejected | edited | expired | withdrawn
+    open -> approved -> done | failed | stale | unknown
+    unknown -> done | failed
+    """
+
+    OPEN = "open"
+    ANSWERED = "answered"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    EDITED = "edited"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+    DONE = "done"
+    FAILED = "failed"
+    STALE = "stale"
+    UNKNOWN = "unknown"
+
+
+SIGNED = (Status.APPROVED, Status.DONE, Status.FAILED, Status.STALE, Status.UNKNOWN)
+
+
+class AskedQuestion(BaseModel, extra="allow", frozen=True):
+    """A question as it was shown. The keys of its own kind are kept beside these."""
+
+    kind: str
+    question: str
+    request_id: str
+    trace_id: str
+    expected_format: dict[str, Any]
+    expires_at: str | None
+    replaces: str | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
+
+
+class ActionCall(BaseModel, frozen=True):
+    """Exactly what a signature is for."""
+
+    name: str
+    args: dict[str, Any]
+    version: int
+    captured: str | None = None
+    """A digest of the values that the action's function closes over. Older requests have none."""
+
+
+class RunSettings(BaseModel, frozen=True):
+    """What a run was given, apart from its input. A request is answered and carried out under the same."""
+
+    assistant_id: str | None = None
+    context: dict[str, Any] | None = None
+    context_type: str | None = None
+    configurable: dict[str, Any] = {}
+    metadata: dict[str, Any] = {}
+
+
+class RefusedAnswer(BaseModel, frozen=True):
+    error: str
+    received: Any
+
+
+class Ending(BaseModel, frozen=True):
+    """What came of an action: its result, or why there is none."""
+
+    result: dict[str, Any] | None = None
+    message: str | None = None
+    code: str | None = None
+    comment: str | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.model_dump(exclude_unset=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    request_id: str
+    place: str
+    checkpoint_id: str | None = None
+    fingerprint: str | None = None
+    team: str
+    thread_id: str | None
+    trace_id: str
+    origin: str
+    graph_id: str | None
+    kind: str
+    status: Status = Status.OPEN
+    version: str
+    requested_by: str
+    authors: list[str]
+    created_at: float
+    expires_at: float | None = None
+    decided_by: str | None = None
+    decided_at: float | None = None
+    comment: str | None = None
+    due_at: float | None = None
+    delivered_at: float | None = None
+    nudges: int = 0
+    attempts: int = 0
+    holder: str | None = None
+    lease_until: float | None = None
+    notices: int = 0
+    question: AskedQuestion
+    action: ActionCall | None = None
+    run_settings: RunSettings | None = None
+    answer: Any = None
+    invalid: RefusedAnswer | None = None
+    memo: dict[str, Any] | None = None
+    outcome: Ending | None = None
+
+    @property
+    def call(self) -> ActionCall:
+        """The action of a request that is known to have one."""
+        assert self.action, "only a request for a signature has an action"
+        return self.action
+
+    @property
+    def action_digest(self) -> str | None:
+        """Covers the whole action and its run's settings, with the secrets that the audit hides."""
+        if self.action is None:
+            return None
+        signed = {"action": self.action, "run_settings": self.run_settings}
+        plain = {name: part and part.model_dump(mode="json") for name, part in signed.items()}
+        return hashlib.sha256(json.dumps(plain, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+    @property
+    def is_open(self) -> bool:
+        return self.status is Status.OPEN and (self.expires_at is None or self.expires_at > time.time())
+
+    def why_closed(self) -> str:
+        if self.status in (Status.OPEN, Status.EXPIRED):
+            return f"This question expired at {iso(self.expires_at or 0)}."
+        if self.status is Status.WITHDRAWN:
+            return f"This question was withdrawn: {self.comment}."
+        verb = Status.APPROVED if self.status in SIGNED else self.status
+        return f"This question was already {verb} by {self.decided_by} at {iso(self.decided_at or 0)}."

@@ -1,0 +1,36 @@
+import { reveal } from "../../components/Code";
+import { isRecord } from "../../components/Fields";
+import { useText } from "./text";
+
+const literal = (value: unknown) => reveal(JSON.stringify(value));
+
+/** The assistant, context and configuration that an action runs under. They are part of what is signed. */
+export function RunsWith({ value }: { value: unknown }) {
+  const t = useText();
+  if (!isRecord(value)) return null;
+  return (
+    <section className="context stack" aria-label={t.runsWith}>
+      <strong>{t.runsWith}</strong>
+      <dl className="fields">
+        {Object.entries(value).map(([part, settings]) => (
+          <div key={part}>
+            <dt>{t.runParts[part] ?? part}</dt>
+            <dd>
+              {isRecord(settings) ? (
+                Object.entries(settings).map(([name, item]) => (
+                  <div key={name} className="verbatim">
+                    <code>
+                      {reveal(name)} = {literal(item)}
+                    </code>
+                  </div>
+                ))
+              ) : (
+                <code>{reveal(String(settings))}</code>
+              )}
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </section>
+  );
+}
