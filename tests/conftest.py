@@ -5,7 +5,7 @@ import os
 import pytest
 from hypothesis import settings
 
-from tests.support.lines import PROBE
+from tests.support.lines import DEPLOYS
 from tests.support.model import FakeModel
 from tests.support.server import Server
 
@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """No model, and the samples. `server.user(name, team=...)` gives a team with samples of its own."""
-    with Server(tmp_path_factory.mktemp("server"), graphs=PROBE) as started:
+    with Server(tmp_path_factory.mktemp("server"), graphs=DEPLOYS) as started:
         yield started
 
 
@@ -39,7 +39,7 @@ def model(_endpoint):
 @pytest.fixture(scope="session")
 def model_server(tmp_path_factory, _endpoint):
     """A model that keeps answering 5xx or 429 is rested for 20 s, so fail with `Failure(400)` here."""
-    with Server(tmp_path_factory.mktemp("model-server"), graphs=PROBE, **_endpoint.env) as started:
+    with Server(tmp_path_factory.mktemp("model-server"), graphs=DEPLOYS, **_endpoint.env) as started:
         yield started
 
 

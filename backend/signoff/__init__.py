@@ -14,6 +14,6 @@ def __getattr__(name: str) -> Any:
     # `from signoff import ledger` asks here first, and must go on to find the submodule.
     from importlib.util import find_spec
 
-    if name.startswith("_") or find_spec(f"{__name__}.{name}"):
+    if name != "__all__" and (name.startswith("_") or find_spec(f"{__name__}.{name}")):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module("signoff.api"), name)

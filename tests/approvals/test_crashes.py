@@ -1,7 +1,9 @@
 """kill -9, restarts and expiry, each at a chosen moment. test_faults.py picks moments at random."""
 
 import resource
+import signal
 import sqlite3
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import psutil
@@ -83,7 +85,7 @@ def test_a_run_that_keeps_being_cut_off_is_given_up(server):
         f"{chat.path}/runs", assistant_id="probe", input=message(job("echo", text="", seconds=60))
     )
     server.kill()
-    with sqlite3.connect(server.home / "checkpoints.sqlite") as stored:
+    with closing(sqlite3.connect(server.home / "checkpoints.sqlite")) as stored, stored:
         stored.execute("UPDATE runs SET restarts = 5")
     server.start()
     assert chat.client.get(chat.path)["status"] == "error"
@@ -114,12 +116,42 @@ def test_a_full_disk_gives_an_error_and_records_nothing(server, lines):
     asked = chat.say(lines.in_turn("a")).question
     process, unlimited = psutil.Process(server.process.pid), resource.RLIM_INFINITY
     process.rlimit(resource.RLIMIT_FSIZE, (1, unlimited))
-    refused = chat.try_answer(True, asked)
+    refused, ready = chat.try_answer(True, asked), server.owner.http.get("/ready")
     process.rlimit(resource.RLIMIT_FSIZE, (unlimited, unlimited))
     assert (refused.status_code, "Nothing was recorded" in refused.text) == (503, True)
+    assert (ready.status_code, server.owner.http.get("/ready").status_code) == (503, 200)
     assert (chat.client.request(asked)["status"], lines.written) == ("open", [])
     assert chat.client.events(asked["trace_id"], "decision") == []
     assert chat.answer(True, asked).status == "done"
+
+
+@contextmanager
+def refusing(server, statement):
+    """Until the block ends, the runtime's file fails this statement as a full disk would."""
+    with closing(sqlite3.connect(server.home / "checkpoints.sqlite", timeout=30)) as stored:
+        stored.execute(f"CREATE TRIGGER full BEFORE {statement} BEGIN SELECT abs(-9223372036854775808); END")
+        yield
+        stored.execute("DROP TRIGGER full")
+
+
+def test_a_run_that_is_refused_does_not_run(server, tmp_path):
+    chat, mark = server.chat("probe"), tmp_path / "mark"
+    with refusing(server, "INSERT ON runs"):
+        run = {"assistant_id": "probe", "input": message(job("echo", text="refused", mark=str(mark)))}
+        assert chat.client.http.post(f"{chat.path}/runs", json=run).status_code == 503
+    assert chat.client.get(chat.path)["status"] == "idle"
+    assert (len(chat.say(job("echo", text="next"))["messages"]), mark.exists()) == (2, False)
+
+
+@pytest.mark.parametrize("table", ["writes", "checkpoints"])
+def test_a_thread_that_could_not_be_stored_ends_with_what_the_ledger_knows(server, table):
+    chat = server.chat("assistant")
+    asked = chat.say("UPDATE parts SET quantity = quantity + 1 WHERE id = 1").question
+    with refusing(server, f"INSERT ON {table}"):
+        chat.try_answer(True, asked).raise_for_status()
+        assert chat.client.get(chat.path)["status"] == "error"
+    assert (chat.finished().status, chat.client.request(asked)["status"]) == ("done", "done")
+    assert [len(chat.client.events(asked["trace_id"], type)) for type in ("effect", "answer")] == [1, 1]
 
 
 def test_an_upgrade_while_a_request_waits_cannot_change_what_is_signed(tmp_path, lines):
@@ -138,12 +170,14 @@ def test_an_upgrade_while_a_request_waits_cannot_change_what_is_signed(tmp_path,
         assert lines.written == ["a", "B"]
 
 
-def test_ctrl_c_quietly_lets_an_action_finish(server, lines):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_quietly_lets_an_action_finish(server, lines, stop):
     chat = server.chat("probe")
     chat.say(lines.in_turn("a", seconds=4))
     chat.try_answer(True, endpoint="runs").raise_for_status()
     eventually(lambda: lines.written)
-    server.stop()
-    assert (server.process.returncode, len(server.log.read_text().splitlines())) == (0, 1)
+    server.process.send_signal(stop)
+    assert server.process.wait(30) == 0
+    assert server.log.read_text() == f"Signoff is ready: {server.url}/ (log in with your SIGNOFF_TOKEN)\n"
     server.start()
     assert (chat.finished().status, lines.written) == ("done", ["a"])

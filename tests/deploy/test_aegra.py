@@ -8,11 +8,12 @@ import httpx
 import psycopg
 import pytest
 
-from tests.conftest import PROBE
 from tests.deploy.aegra import Instance, two_instances, what_is_missing
 from tests.deploy.journeys import run_every_graph
 from tests.deploy.race import race
 from tests.deploy.receiver import Receiver
+from tests.server.test_upstream import check_targets
+from tests.support.lines import DEPLOYS
 from tests.support.postgres import create_database
 from tests.support.server import Client, eventually, message
 
@@ -25,7 +26,7 @@ def stack(tmp_path_factory, postgres_server):
     with Receiver() as receiver:
         settings = {"SIGNOFF_DATABASE": data, "SIGNOFF_WEBHOOK_URL": f"{receiver.url}/hook"}
         settings |= {"CRON_POLL_INTERVAL_SECONDS": 1}
-        with two_instances(tmp_path_factory.mktemp("aegra"), ledger, graphs=PROBE, **settings) as (a, b):
+        with two_instances(tmp_path_factory.mktemp("aegra"), ledger, graphs=DEPLOYS, **settings) as (a, b):
             people = {
                 "ann": a.user("ann"),
                 "bob": Client(b.url, a.user("bob", "approver").token),
@@ -51,6 +52,29 @@ def test_a_colleague_signs_on_the_other_instance(stack, tmp_path):
     assert chat.by(stack.a.owner).try_answer(True, question).status_code == 409
     assert (tmp_path / "out").read_text() == "one\n"
     assert stack.ann.request(question)["decided_by"] == "bob"
+
+
+def test_every_target_is_as_it_was_when_we_adapted_it(stack):
+    check_targets(stack.ann, "aegra")
+
+
+def test_an_action_runs_under_the_settings_that_were_signed(stack, tmp_path):
+    assistant = stack.ann.post("/assistants", graph_id="deploys", context={"env": "staging"})["assistant_id"]
+    chat = stack.ann.chat(assistant)
+    asked = chat.say(str(tmp_path / "out")).question
+    assert asked["runs_with"] == {"assistant": assistant, "context": {"env": "staging"}}
+    other = stack.bob.chat("deploys", chat.thread_id)
+    assert other.run(command={"resume": True}, context={"env": "production"}).text == "done in staging"
+    stack.bob.try_answer(True, chat.say(str(tmp_path / "out")).question).raise_for_status()
+    eventually(lambda: (tmp_path / "out").read_text() == "staging,-,-,ann\n" * 2)
+
+
+def test_a_state_edit_is_recorded_with_its_values(stack):
+    chat = stack.ann.chat("probe")
+    trace_id = chat.say(echo("hello"))["trace_id"]
+    stack.bob.post(f"{chat.path}/state", values={"degraded": ["edited"]}, as_node="finish")
+    [edit] = stack.ann.events(trace_id, "state_edit")
+    assert (edit["actor"], edit["data"]["values"]) == ("bob", {"degraded": ["edited"]})
 
 
 def test_an_answer_at_a_made_up_checkpoint_reaches_its_question(stack, tmp_path):
@@ -125,10 +149,15 @@ def test_a_schedule_runs_as_its_maker(stack):
     assert changed.status_code == 422
 
 
-def test_a_run_without_a_thread_leaves_no_question_open(stack, tmp_path):
+def test_a_run_without_a_thread_asks_only_if_it_keeps_one(stack, tmp_path):
     state = stack.ann.post("/runs/wait", assistant_id="probe", input=message(append(tmp_path / "out", "one")))
-    question = state["__interrupt__"][0]["value"]
-    eventually(lambda: stack.ann.request(question)["status"] == "withdrawn")
+    assert (state["result"]["status"], state["result"]["code"]) == ("refused", "no_thread")
+    kept = {
+        "assistant_id": "probe",
+        "input": message(append(tmp_path / "out", "one")),
+        "on_completion": "keep",
+    }
+    assert stack.ann.post("/runs/wait", **kept)["__interrupt__"]
 
 
 def test_a_client_cannot_choose_its_trace(stack):

@@ -56,7 +56,9 @@ def test_an_open_question_is_signed_after_the_move(stopped, postgres_server, pos
 
 
 def test_threads_can_stay_behind(stopped, postgres_url):
-    thread = "INSERT INTO signoff_threads VALUES ('t', 'north', 'sql', 'Old', '{}', '[]', NULL, 0, 0, 0, NULL, '[]')"
+    thread = (
+        "INSERT INTO signoff_threads VALUES ('t', 'a', 'sql', 'Old', '{}', '[]', NULL, 0, 0, 0, NULL, '[]')"
+    )
     with closing(sqlite3.connect(stopped.home / "ledger.sqlite")) as old, old:
         old.execute(thread)
     stopped.cli("ledger", "move", postgres_url, "--without-threads")

@@ -1,35 +1,50 @@
-"""The private parts of our dependencies that we rely on. When one changes, read server/embedded again."""
+"""The private parts of our dependencies that we rely on. When one changes, read our use of it again.
 
-import ast
-import hashlib
-from importlib.metadata import distribution
+Then run this test and the one for Aegra with SIGNOFF_TEST_UPDATE=1, which rewrites upstream.json.
+"""
+
+import json
+import os
+import re
+from pathlib import Path
+from types import ModuleType
 
 import pytest
 
-RELIED_ON = {
-    ("langgraph_runtime_inmem", "ops.py", "Runs.next"): "1d6907f5d769",
-    ("langgraph_runtime_inmem", "ops.py", "Runs.put"): "14b03fb178bb",
-    ("langgraph_runtime_inmem", "ops.py", "Threads.set_joint_status"): "767750907141",
-    ("langgraph_runtime_inmem", "ops.py", "Threads.search"): "501739cfe5a4",
-    ("langgraph_runtime_inmem", "ops.py", "Threads.copy"): "ff80f61c6ea9",
-    ("langgraph_runtime_inmem", "database.py", "start_pool"): "d9b64b2dcc14",
-    ("langgraph_runtime_inmem", "inmem_stream.py", "StreamManager"): "852a6b13bfd7",
-    ("langgraph_runtime_inmem", "routes.py", "get_internal_routes"): "cfbbc0a63426",
-    ("langgraph_api", "models/run.py", "create_valid_run"): "5f11ff8278e8",
-    ("langgraph_api", "_checkpointer/_adapter.py", "_CustomCheckpointerAdapter"): "28dd44fff634",
-}
+from signoff import patching
+from signoff.errors import Problem
+from tests.support.lines import job
+from tests.support.server import ROOT
+
+KNOWN = Path(__file__).with_name("upstream.json")
 
 
-def digest(package, file, name):
-    source = distribution(package).locate_file(f"{package}/{file}").read_text(encoding="utf-8")
-    node = ast.parse(source)
-    for part in name.split("."):
-        node = next(child for child in node.body if getattr(child, "name", None) == part)
-    return hashlib.sha256(
-        "\n".join(source.splitlines()[node.lineno - 1 : node.end_lineno]).encode()
-    ).hexdigest()[:12]
+def check_targets(client, runtime):
+    found, known = client.chat("probe").say(job("patches")).result["digests"], json.loads(KNOWN.read_text())
+    if os.environ.get("SIGNOFF_TEST_UPDATE"):
+        KNOWN.write_text(json.dumps(known | {runtime: found}, indent=2, sort_keys=True) + "\n")
+    else:
+        assert found == known[runtime]
 
 
-@pytest.mark.parametrize("part", RELIED_ON, ids=lambda part: part[2])
-def test_it_is_as_it_was_when_we_adapted_it(part):
-    assert digest(*part) == RELIED_ON[part]
+def test_every_target_is_as_it_was_when_we_adapted_it(server):
+    check_targets(server.owner, "embedded")
+
+
+def test_a_target_that_is_gone_is_named():
+    with pytest.raises(Problem, match=r"relies on library\.gone, which the installed library does not have"):
+        patching.replace(ModuleType("library"), "gone", print)
+
+
+def test_nothing_is_patched_in_another_way():
+    """Assigning to an attribute of something imported, or `setattr`."""
+    by_hand = []
+    for file in (ROOT / "backend/signoff").rglob("*.py"):
+        source = file.read_text(encoding="utf-8")
+        imported = re.findall(r"(?m)^from (?:langgraph|aegra)\S* import (.+)", source)
+        names = "|".join(
+            [r"setattr\(", *(rf"{name}\.[\w.]+ =" for name in re.findall(r"\w+", " ".join(imported)))]
+        )
+        if file.name != "patching.py" and re.search(rf"(?m)^ *(?:{names})", source):
+            by_hand.append(file.name)
+    assert by_hand == []

@@ -4,6 +4,10 @@ import json
 from pathlib import Path
 
 PROBE = {"probe": f"{Path(__file__).parent}/probe.py:graph"}
+DEPLOYS = PROBE | {
+    name: f"{Path(__file__).parent}/deploys.py:{name}"
+    for name in ("deploys", "accounts", "agent", "fetches", "breaks", "hangs")
+}
 
 
 def job(do, **more):

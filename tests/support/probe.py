@@ -4,6 +4,8 @@ Its action appends a line to a file, which nothing but the ledger keeps from hap
 """
 
 import asyncio
+import hashlib
+import inspect
 import json
 import time
 from pathlib import Path
@@ -23,6 +25,7 @@ from signoff.approvals import (
     sign_off,
 )
 from signoff.errors import Problem, Refused, Stale
+from signoff.patching import RELIED_ON
 from signoff.tools import tool
 from signoff.workflow import BEGIN, FINISH, TurnState, question_text, reply, workflow
 
@@ -149,8 +152,21 @@ async def echo(state):
     return reply(job["text"])
 
 
+async def patches(state):
+    return reply("Listed.", digests={name: digest_of(target) for name, target in RELIED_ON.items()})
+
+
+def digest_of(target):
+    """Of the source of a function or a class. Any other object only has to be there, and of its type."""
+    try:
+        source = inspect.getsource(target if callable(target) else type(target))
+    except (TypeError, OSError):
+        return type(target).__name__
+    return hashlib.sha256(source.encode()).hexdigest()[:12]
+
+
 builder = workflow(State)
-steps = [append, one, questions, use_tool, use_model, echo]
+steps = [patches, append, one, questions, use_tool, use_model, echo]
 builder.add_node(plan).add_edge(BEGIN, "plan")
 builder.add_conditional_edges("plan", choose, [step.__name__ for step in steps])
 for step in steps:

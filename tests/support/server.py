@@ -1,5 +1,6 @@
 """A real `signoff serve` process, and a small client for it."""
 
+import atexit
 import json
 import os
 import signal
@@ -7,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import cached_property
 from pathlib import Path
 
 import httpx
@@ -116,10 +118,13 @@ class Client:
     def __init__(self, url, token):
         self.url, self.token = url, token
         self.http = httpx.Client(base_url=url, headers={"x-api-key": token}, timeout=120, verify=False)
+        atexit.register(self.http.close)  # Tests share clients, and keep their `http` beyond them.
 
-    @property
+    @cached_property
     def sdk(self):
-        return get_sync_client(url=self.url, api_key=self.token, timeout=120)
+        sdk = get_sync_client(url=self.url, api_key=self.token, timeout=120)
+        atexit.register(sdk.close)
+        return sdk
 
     def get(self, path, **params):
         return self.http.get(path, params=params).raise_for_status().json()
@@ -139,6 +144,10 @@ class Client:
 
     def request(self, question):
         return self.get(f"/api/requests/{question['request_id']}")
+
+    def try_answer(self, value, question):
+        """As the inbox of another program would, with no run of its own."""
+        return self.http.post(f"/api/requests/{question['request_id']}/answer", content=json.dumps(value))
 
 
 class Turn(dict):

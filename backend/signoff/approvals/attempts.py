@@ -36,6 +36,7 @@ log = structlog.get_logger(__name__)
 _threads = ThreadPoolExecutor(256, "action")
 _starting = threading.Lock()
 _under_way: dict[str, Future[Request]] = {}
+_awaited_by_runs: set[str] = set()
 # Endings that the ledger could not take yet. Without them, a full disk would turn "done" into "unknown".
 _unrecorded: dict[str, tuple[Request, Status, Ending]] = {}
 _holder = uuid.uuid4().hex
@@ -62,7 +63,12 @@ async def carry_out(request: Request, action: Action[Any] | None = None) -> Requ
             work = contextvars.copy_context().run
             _under_way[key] = _threads.submit(work, _attempt_once, request, action, loop)
         attempt = _under_way[key]
-    return await asyncio.shield(asyncio.wrap_future(attempt))
+    if action:
+        _awaited_by_runs.add(key)
+    try:
+        return await asyncio.shield(asyncio.wrap_future(attempt))
+    finally:
+        _awaited_by_runs.discard(key)
 
 
 def under_way() -> list[str]:
@@ -93,7 +99,7 @@ def _attempt_once(request: Request, own: Action[Any] | None, loop: asyncio.Abstr
                 return request
             _unrecorded[key] = (attempt.effect._request, *attempt.run(own))
         with transaction() as db:
-            request = _record(db, *_unrecorded[key], delivered=own is not None)
+            request = _record(db, *_unrecorded[key], delivered=key in _awaited_by_runs)
         del _unrecorded[key]
         return request
     finally:

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -62,7 +63,7 @@ def identity_of(function: Callable[..., Any]) -> Identity:
 
 def _held_by(function: Any) -> Iterator[object]:
     if isinstance(function, partial):
-        yield from (function.func, function.args, function.keywords)
+        yield from (function.func, *function.args, *function.keywords.items())
     elif inspect.ismethod(function):
         yield from (function.__func__, function.__self__)
     else:
@@ -106,6 +107,7 @@ def _module_being_loaded() -> Definition | None:
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
-    if frame is None or frame.f_globals.get("__name__") == "__main__":
+    # A program's own main module, which is named like `__main__`, never ends loading.
+    if frame is None or re.fullmatch(r"__\w+__", frame.f_globals.get("__name__", "")):
         return None
     return Definition(frame.f_code.co_filename, frame.f_lineno, frame.f_globals)

@@ -100,8 +100,10 @@ def shown_to_signer(settings: RunSettings, graph_id: str | None) -> dict[str, An
         for key, value in settings.configurable.items()
         if key not in CALLER_KEYS and (key not in context or context[key] != value)
     }
-    if configurable.get("user_id") == settings.configurable.get("langgraph_auth_user_id"):
-        configurable.pop("user_id", None)
+    caller = settings.configurable.get("langgraph_auth_user") or {}
+    for key, same_as in (("user_id", "identity"), ("user_display_name", "display_name")):
+        if configurable.get(key) == caller.get(same_as):  # as the server fills it in
+            configurable.pop(key, None)
     is_default = settings.assistant_id in ("", graph_id, default_assistant_id(graph_id or ""))
     parts = {
         "assistant": None if is_default else settings.assistant_id,

@@ -82,7 +82,7 @@ async def admit_run(user: User, graph_id: str | None, value: Value) -> None:
     )
     admission = await write(admit, user, request)
     if settings := admission.settings:
-        _run_under(settings, run, as_its_caller=admission.actor != user.name)
+        _run_under(settings, run, as_its_caller=admission.only_decides and not request.steers)
     configurable |= {TRACE_KEY: admission.trace_id, ACTOR_KEY: admission.actor}
     configurable[TEMPORARY_KEY] = bool(run.get("temporary"))
     # With no thread there is nothing to store, and LangGraph fails on "sync".
@@ -97,6 +97,7 @@ async def admit_run(user: User, graph_id: str | None, value: Value) -> None:
 
 def _run_under(settings: RunSettings, run: Value, *, as_its_caller: bool) -> None:
     configurable = run["config"]["configurable"]
+    configurable.pop("__context_provided__", None)  # It would have keys that are not in the context dropped.
     for key in list(filter(is_chosen, configurable)):
         del configurable[key]
     for key, item in settings.configurable.items():

@@ -54,6 +54,9 @@ class Admission:
     actor: str
     resume: dict[str, Any] | None = None  # the answers by id, for the runtime to wake their tasks
     settings: RunSettings | None = None  # those of the run that asked, which replace this run's own
+    only_decides: bool = (
+        False  # It gives the graph no answer but decisions, so its starter is not the caller.
+    )
 
 
 def admit(db: Connection, user: User, run: RunRequest) -> Admission:
@@ -80,7 +83,7 @@ def admit(db: Connection, user: User, run: RunRequest) -> Admission:
     # An answer to a plain `interrupt()` shapes the turn, and so do settings where no request fixes them.
     if not answers and (run.answers or (run.has_settings and admission.settings is None)):
         turns.add_author(db, user, threads.get(db, user.team, thread.thread_id), trace_id)
-        return replace(admission, actor=user.name)
+        return replace(admission, actor=user.name, only_decides=False)
     return admission
 
 
@@ -92,7 +95,8 @@ def _continuation(db: Connection, trace_id: str, answers: list[tuple[Request, An
         if request.trace_id == trace_id
     ]
     resume = {request.request_id: answer for request, answer in answers}
-    return Admission(trace_id, turn.actor, resume or None, asked[-1].run_settings if asked else None)
+    settings = asked[-1].run_settings if asked else None
+    return Admission(trace_id, turn.actor, resume or None, settings, all(each.action for each, _ in answers))
 
 
 def assistant_to_resume(db: Connection, thread_id: str, graph_id: str | None) -> tuple[str, str] | None:

@@ -85,7 +85,7 @@ async def _admit(stock: Any, session: Any, thread_id: str, request: Any, user: A
     start = run_preparation._resolve_checkpoint(request)
     request.checkpoint = start and {key: start[key] for key in CHECKPOINT_KEYS if key in start}
     configurable = settings_of(assistant.config) | settings_of(request.config)
-    configurable["graph_id"] = assistant.graph_id
+    configurable |= {"graph_id": assistant.graph_id, "assistant_id": assistant.assistant_id}
     config = (request.config or {}) | {"configurable": configurable}
     run = {
         "input": request.input,
@@ -148,7 +148,7 @@ async def _run_in_turn(stock: Any, job: Any) -> Any:
     await until(lambda: _is_next(job.identity.run_id))
     # Aegra copies the run's settings into an empty context, and a context schema refuses ours.
     changes = {
-        "context": _without(job.execution.context, (*GATE_KEYS, *CALLER_KEYS, "graph_id"))
+        "context": _without(job.execution.context, (*GATE_KEYS, *CALLER_KEYS, "graph_id", "assistant_id"))
     } | await _going_on(job)
     try:
         ended = await stock(job.model_copy(update={"execution": job.execution.model_copy(update=changes)}))
