@@ -28,7 +28,7 @@ def draft_an_order(client):
 
 
 def run_every_graph(client):
-    for graph in sorted(set(client.get("/api/me")["graphs"]) - {"probe"}):
+    for graph in sorted(set(client.get("/api/me")["graphs"]) - {"probe", "stores"}):
         turn = client.chat(graph).say(MESSAGES[graph])
         assert turn.questions or turn.status == "done" or "needs a model" in turn.text, (graph, turn.text)
         assert turn.questions or "Error" not in str(turn["degraded"]), (graph, turn["degraded"])

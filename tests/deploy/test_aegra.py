@@ -1,4 +1,4 @@
-"""The same guarantees on two Aegra instances. The last test kills one of them."""
+"""The same guarantees on two Aegra instances. The last two tests kill one and start it again."""
 
 import json
 import subprocess
@@ -15,6 +15,7 @@ from tests.deploy.race import race
 from tests.deploy.receiver import Receiver
 from tests.support.postgres import create_database
 from tests.support.server import Client, eventually, message
+from tests.support.stores import STORES, check_teams_have_stores_of_their_own, seen_by_sdk
 
 pytestmark = pytest.mark.skipif(bool(what_is_missing()), reason=what_is_missing() or "")
 
@@ -25,7 +26,10 @@ def stack(tmp_path_factory, postgres_server):
     with Receiver() as receiver:
         settings = {"SIGNOFF_DATABASE": data, "SIGNOFF_WEBHOOK_URL": f"{receiver.url}/hook"}
         settings |= {"CRON_POLL_INTERVAL_SECONDS": 1}
-        with two_instances(tmp_path_factory.mktemp("aegra"), ledger, graphs=PROBE, **settings) as (a, b):
+        with two_instances(tmp_path_factory.mktemp("aegra"), ledger, graphs=PROBE | STORES, **settings) as (
+            a,
+            b,
+        ):
             people = {
                 "ann": a.user("ann"),
                 "bob": Client(b.url, a.user("bob", "approver").token),
@@ -84,6 +88,10 @@ def test_another_team_sees_nothing(stack, tmp_path):
     assert eve.sdk.store.search_items([])["items"] == []
     assert httpx.get(stack.a.url + chat.path).status_code == 401
     assert not (tmp_path / "out").exists()
+
+
+def test_graphs_and_the_sdk_see_the_same_store_and_only_their_teams(stack):
+    check_teams_have_stores_of_their_own(stack.a, lambda team: ("users", f"team:{team}"))
 
 
 def test_a_state_edit_is_on_the_record_whatever_its_body_says(stack, tmp_path):
@@ -196,3 +204,19 @@ def test_raced_answers_and_a_kill_lose_and_repeat_nothing(stack):
     tally = race([stack.a, stack.b], stack.data, 16)
     assert (tally.lost, tally.repeated, tally.accepted_twice) == (0, 0, 0)
     assert len(slow.by(stack.b.owner).finished()["messages"]) == 2
+
+
+def test_a_start_gives_old_store_items_to_the_team_that_wrote_them(stack):
+    [killed] = [instance for instance in (stack.a, stack.b) if instance.process.poll() is not None]
+    eve = Client((stack.b if killed is stack.a else stack.a).url, stack.eve.token)
+    thread_id = eve.chat("stores").thread_id
+    eve.chat("stores", thread_id).say("")
+    began = "SELECT to_timestamp(started_at + 0.001) AS at FROM signoff_turns WHERE thread_id = %s"
+    with psycopg.connect(stack.ledger) as db:
+        item = f"SELECT 'users.eve', 'old', '{{}}', at, at FROM ({began}) AS turn RETURNING created_at"
+        [written] = db.execute(f"INSERT INTO store {item}", [thread_id]).fetchone()
+    killed.start()
+    assert seen_by_sdk(eve) == [["users", "eve", "old"]]
+    with psycopg.connect(stack.ledger) as db:
+        assert db.execute("SELECT updated_at FROM store WHERE key = 'old'").fetchall() == [(written,)]
+    eve.http.close()

@@ -12,8 +12,10 @@ from langgraph_cli.cli import prepare_args_and_stdin
 from langgraph_cli.config import validate_config_file
 from langgraph_cli.docker import DockerCapabilities, Version
 
+from signoff.server.store.teams import Labels
 from tests.deploy.journeys import draft_an_order, run_every_graph, sign_a_change
 from tests.support.server import ROOT, Client, Server, clean_environment
+from tests.support.stores import STORES, check_teams_have_stores_of_their_own
 
 STUDIO = {"origin": "https://smith.langchain.com", "x-auth-scheme": "langsmith"}
 GRAPHS = list(json.loads((ROOT / "langgraph.json").read_text())["graphs"])
@@ -30,7 +32,8 @@ class LangGraphDev(Server):
 @pytest.fixture(scope="module")
 def dev(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dev")
-    (folder / "langgraph.json").write_bytes((ROOT / "langgraph.json").read_bytes())
+    config = json.loads((ROOT / "langgraph.json").read_text())
+    (folder / "langgraph.json").write_text(json.dumps(config | {"graphs": config["graphs"] | STORES}))
     (folder / "backend").symlink_to(ROOT / "backend")
     offline = {"LANGGRAPH_CLI_NO_ANALYTICS": 1, "LANGGRAPH_NO_VERSION_CHECK": 1}
     with LangGraphDev(folder, SIGNOFF_TOKEN="", **offline) as server:
@@ -50,6 +53,10 @@ def test_langgraph_dev_runs_every_graph_without_blocking(dev):
     draft_an_order(dev.owner)
     run_every_graph(dev.owner)
     assert "BlockingError" not in dev.log.read_text()
+
+
+def test_langgraph_dev_keeps_teams_stores_apart(dev):
+    check_teams_have_stores_of_their_own(dev, Labels().of)
 
 
 def test_langgraph_dev_keeps_other_servers_off_its_ledger(dev):

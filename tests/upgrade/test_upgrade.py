@@ -52,6 +52,10 @@ def test_uploads_assistants_schedules_and_store_items_are_kept(left):
     assert owner.post("/runs/crons/search") == []
     item = asker.get("/store/items", namespace="notes", key="north")
     assert item | {"namespace": None} == left.item | {"namespace": None}
+    assert asker.get("/store/items", namespace=".".join(left.item["namespace"]), key="north") == item
+    assert json.loads(asker.chat("notes").say("list").text) == ["north", "remembered"]
+    assert json.loads(owner.chat("notes").say("list").text) == ["default"]
+    assert "1 given to team north" in left.server.log.read_text()
 
 
 @pytest.mark.parametrize("name", WAITING)

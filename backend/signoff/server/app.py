@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from signoff.errors import Problem
-from signoff.server import routes
+from signoff.server import routes, store
 from signoff.server.guard import Guard, http_status
 from signoff.server.keeper import Keeper
 from signoff.server.startup import background_jobs, prepare
@@ -19,6 +19,7 @@ from signoff.version import RELEASE
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     await asyncio.to_thread(prepare)
+    await store.label_old_items()
     jobs = [asyncio.create_task(job) for job in (Keeper(app).run(), *background_jobs())]
     yield
     for job in jobs:
@@ -29,6 +30,7 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
 app = FastAPI(
     title="Signoff", version=RELEASE, lifespan=lifespan, docs_url=None, redoc_url=None, openapi_url=None
 )
+store.keep_teams_apart(app)
 app.add_middleware(Guard)
 for router in routes.routers():
     app.router.routes.extend(router.routes)

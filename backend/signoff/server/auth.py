@@ -1,6 +1,5 @@
 """The Agent Server's hooks. They keep each team to its own things, and lead every run through the gate."""
 
-import hashlib
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -123,14 +122,7 @@ async def _on_cron(user: User, action: str, value: Value) -> Filter:
 
 
 async def _on_store(user: User, action: str, value: Value) -> Filter:
-    # Stores match prefixes as text, so each team's label has the same length and no wildcard.
-    label = f"team-{hashlib.sha256(user.team.encode()).hexdigest()[:20]}"
-    key = "namespace_prefix" if "namespace_prefix" in value else "namespace"
-    namespace = tuple(value.get(key) or ())
-    if namespace[:1] != (label,):
-        value[key] = (label, *namespace)
-        if value.get("max_depth"):
-            value["max_depth"] += 1
+    """The store itself keeps each team to its own items."""
     return None
 
 

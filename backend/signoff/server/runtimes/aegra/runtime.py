@@ -15,7 +15,7 @@ from fastapi import HTTPException
 from sqlalchemy import select
 
 from signoff.errors import Refused
-from signoff.server.runtimes.aegra import access, gaps, runs
+from signoff.server.runtimes.aegra import access, gaps, runs, team_store
 from signoff.server.runtimes.aegra.patching import around
 
 VERSION = "0.11.0"
@@ -56,6 +56,7 @@ def adapt(prepare: Callable[[], None]) -> None:
         async with AsyncExitStack() as running:
             async with _starting_alone():
                 await running.enter_async_context(stock(app))
+                await team_store.migrate()
             yield
 
     main = sys.modules["aegra_api.main"]
@@ -65,3 +66,4 @@ def adapt(prepare: Callable[[], None]) -> None:
     access.adapt()
     gaps.adapt()
     runs.adapt()
+    team_store.adapt()
