@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -19,6 +20,19 @@ class Receiver(ThreadingHTTPServer):
 
     def bodies(self, path):
         return [body for posted_to, body in self.posts if posted_to == path]
+
+    @property
+    def as_langsmith(self):
+        return {"LANGSMITH_API_KEY": "key-for-the-tests", "LANGSMITH_ENDPOINT": self.url}
+
+    def gets_langsmith_runs(self, seconds):
+        deadline = time.monotonic() + seconds
+        while (
+            not (got := any(path.startswith("/runs") for path, _ in self.posts))
+            and time.monotonic() < deadline
+        ):
+            time.sleep(0.05)
+        return got
 
     def notices(self, question):
         received = map(json.loads, self.bodies("/hook"))

@@ -25,7 +25,7 @@ def stack(tmp_path_factory, postgres_server):
     ledger, data = create_database(postgres_server), create_database(postgres_server)
     with Receiver() as receiver:
         settings = {"SIGNOFF_DATABASE": data, "SIGNOFF_WEBHOOK_URL": f"{receiver.url}/hook"}
-        settings |= {"CRON_POLL_INTERVAL_SECONDS": 1}
+        settings |= {"CRON_POLL_INTERVAL_SECONDS": 1, **receiver.as_langsmith}
         with two_instances(tmp_path_factory.mktemp("aegra"), ledger, graphs=PROBE | STORES, **settings) as (
             a,
             b,
@@ -189,6 +189,11 @@ def test_readiness_and_metrics(stack):
     stack.a.chat("probe").say(echo("hello"))
     assert stack.b.owner.get("/ready") == {"ready": True}
     assert 'signoff_reply_seconds_count{graph="probe"' in stack.b.owner.http.get("/api/metrics").text
+
+
+def test_a_langsmith_key_alone_sends_no_conversation(stack):
+    stack.a.chat("probe").say(echo("hello"))
+    assert not stack.receiver.gets_langsmith_runs(seconds=1)
 
 
 def test_missing_settings_are_an_error_at_start(tmp_path):

@@ -18,6 +18,7 @@ from tests.support.server import ROOT, Client, Server, clean_environment
 from tests.support.stores import STORES, check_teams_have_stores_of_their_own
 
 STUDIO = {"origin": "https://smith.langchain.com", "x-auth-scheme": "langsmith"}
+OFFLINE = {"LANGGRAPH_CLI_NO_ANALYTICS": 1, "LANGGRAPH_NO_VERSION_CHECK": 1}
 GRAPHS = list(json.loads((ROOT / "langgraph.json").read_text())["graphs"])
 
 
@@ -35,8 +36,7 @@ def dev(tmp_path_factory):
     config = json.loads((ROOT / "langgraph.json").read_text())
     (folder / "langgraph.json").write_text(json.dumps(config | {"graphs": config["graphs"] | STORES}))
     (folder / "backend").symlink_to(ROOT / "backend")
-    offline = {"LANGGRAPH_CLI_NO_ANALYTICS": 1, "LANGGRAPH_NO_VERSION_CHECK": 1}
-    with LangGraphDev(folder, SIGNOFF_TOKEN="", **offline) as server:
+    with LangGraphDev(folder, SIGNOFF_TOKEN="", **OFFLINE) as server:
         server.owner = Client(server.url, (server.home / "owner-token").read_text())
         yield server
 
@@ -117,7 +117,7 @@ def test_the_production_stack_publishes_the_api_alone():
     ]
     dockerfile = theirs["langgraph-api"]["build"]["dockerfile_inline"]
     assert f"langgraph-api:{version('langgraph-api')}-" in dockerfile
-    assert "SIGNOFF_PRODUCTION=1" in dockerfile
+    assert "SIGNOFF_PRODUCTION=1" in dockerfile and "LANGSMITH_TRACING=false" in dockerfile
 
 
 def test_production_will_not_start_on_its_own_files(tmp_path):

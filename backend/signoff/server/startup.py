@@ -12,7 +12,7 @@ from signoff.errors import Refused
 from signoff.ledger.engine import engine
 from signoff.registry import check_apps
 from signoff.server.home import only_server
-from signoff.server.operations import traces, webhooks
+from signoff.server.operations import traces, tracing, webhooks
 from signoff.server.project import graph_ids
 from signoff.server.tokens import owner_token, token_file
 from signoff.settings import get_settings
@@ -58,6 +58,7 @@ def prepare() -> None:
 def _prepare_langgraph_dev() -> None:
     # With a SQLite ledger, only a lock within one process keeps an action from running twice.
     _held_until_exit.enter_context(only_server())
+    tracing.undo_unasked_tracing()
     where = "SIGNOFF_TOKEN" if get_settings().token else token_file()
     url = os.environ.get("LANGGRAPH_API_URL", "")
     print(f"Signoff: the owner's token is in {where}. Log in at {url}/#token=TOKEN", flush=True)

@@ -21,6 +21,7 @@ from signoff.errors import Problem, Refused
 from signoff.ledger.engine import engine, wait_for_actions
 from signoff.logs import configure_logs
 from signoff.server.home import only_server
+from signoff.server.operations.tracing import keep_tracing_off_unless_asked
 from signoff.server.project import load_project
 from signoff.server.tokens import STUDIO_ORIGIN, is_loopback, owner_token
 from signoff.settings import get_settings
@@ -116,6 +117,7 @@ def serve(host: str, port: int, *, config: Path | None, open_browser: bool) -> N
             if open_browser and sys.stdout.isatty():
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
+        keep_tracing_off_unless_asked()
         os.environ.update(_environment(project, url))
         # A user's graph may import its neighbours.
         sys.path.append(str(config.absolute().parent if config else Path.cwd()))
