@@ -3,7 +3,7 @@
 import json
 import subprocess
 import sys
-from importlib.metadata import version
+from importlib.metadata import requires, version
 
 import httpx
 import pytest
@@ -11,6 +11,7 @@ import yaml
 from langgraph_cli.cli import prepare_args_and_stdin
 from langgraph_cli.config import validate_config_file
 from langgraph_cli.docker import DockerCapabilities, Version
+from packaging.requirements import Requirement
 
 from signoff.server.store.teams import Labels
 from tests.deploy.journeys import draft_an_order, run_every_graph, sign_a_change
@@ -99,7 +100,7 @@ def test_studio_runs_and_reads_history(studio):
     assert len(studio.post(f"{chat.path}/history", limit=100)) > 2
 
 
-def test_the_production_stack_publishes_the_api_alone():
+def production_services():
     config = ROOT / "langgraph.json"
     _, generated = prepare_args_and_stdin(
         capabilities=DockerCapabilities(Version(28, 0, 0), Version(2, 30, 0), True),
@@ -110,7 +111,11 @@ def test_the_production_stack_publishes_the_api_alone():
         watch=False,
         postgres_uri="postgres://signoff-postgres",
     )
-    theirs = yaml.safe_load(generated)["services"]
+    return yaml.safe_load(generated)["services"]
+
+
+def test_the_production_stack_publishes_the_api_alone():
+    theirs = production_services()
     ours = yaml.safe_load((ROOT / "deploy" / "compose.yml").read_text())["services"]
     assert [name for name, service in [*theirs.items(), *ours.items()] if "ports" in service] == [
         "langgraph-api"
@@ -118,6 +123,21 @@ def test_the_production_stack_publishes_the_api_alone():
     dockerfile = theirs["langgraph-api"]["build"]["dockerfile_inline"]
     assert f"langgraph-api:{version('langgraph-api')}-" in dockerfile
     assert "SIGNOFF_PRODUCTION=1" in dockerfile and "LANGSMITH_TRACING=false" in dockerfile
+
+
+def test_the_image_installs_every_app_at_its_pins():
+    """LangGraph's own step installs the project with no extra, and keeps the packages that it finds."""
+    steps = production_services()["langgraph-api"]["build"]["dockerfile_inline"].splitlines()
+    [ours] = [
+        at for at, step in enumerate(steps) if step.startswith("RUN grep == /tmp/requirements.txt | uv pip")
+    ]
+    [theirs] = [at for at, step in enumerate(steps) if step.startswith("RUN for dep in /deps/*")]
+    assert ours < theirs and "uv pip install --system" in steps[theirs] and "--upgrade" not in steps[theirs]
+    assert "!requirements.txt" in (ROOT / ".dockerignore").read_text().split()
+    pinned = {line.partition("==")[0] for line in (ROOT / "requirements.txt").read_text().splitlines()}
+    needed = map(Requirement, requires("signoff"))
+    of_every_app = {each.name for each in needed if not each.marker or each.marker.evaluate({"extra": "all"})}
+    assert {"pandapower", "tantivy"} <= of_every_app <= pinned
 
 
 def test_production_will_not_start_on_its_own_files(tmp_path):
