@@ -12,6 +12,7 @@ class Receiver(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.posts = []
         self.failures = {}  # by path: statuses to answer with first
+        self.refuses = lambda body: False  # with 400, for good
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def __exit__(self, *_):
@@ -43,7 +44,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
         failures = self.server.failures.get(self.path)
-        status = failures.pop(0) if failures else 200
+        status = failures.pop(0) if failures else 400 if self.server.refuses(body) else 200
         if status == 200:
             self.server.posts.append((self.path, body))
         self.send_response(status)

@@ -9,6 +9,7 @@ import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
+from signoff.server.operations.traces import forwarder
 from tests.conftest import PROBE
 from tests.deploy.receiver import Receiver
 from tests.support.model import FakeModel
@@ -131,7 +132,31 @@ def test_a_turn_is_one_trace_without_its_text(watched, receiver, tmp_path):
     assert found.keys() == {"probe", "wait approval_request", "act"}
     assert found["act"].parent_span_id == found["probe"].span_id
     assert found["probe"].start_time_unix_nano <= found["act"].start_time_unix_nano
+    for span in found.values():
+        attributes = {item.key: item.value.string_value for item in span.attributes}
+        assert (attributes["user.id"], attributes["session.id"]) == ("owner", chat.thread_id)
     assert b"private words" not in b"".join(receiver.bodies("/v1/traces"))
+
+
+def test_a_turn_that_the_collector_refuses_is_dropped_alone(watched, receiver, monkeypatch):
+    bad = watched.chat("probe")
+    monkeypatch.setattr(receiver, "refuses", lambda body: bad.thread_id.encode() in body)
+    receiver.failures["/v1/traces"] = [503] * 2  # Meanwhile the turns gather into one batch.
+    chats = [watched.chat("probe"), watched.chat("probe"), bad, watched.chat("probe")]
+    traces = [chat.say(job("echo", text="hello"))["trace_id"] for chat in chats]
+    eventually(lambda: spans(receiver, traces[-1]))
+    assert [bool(spans(receiver, trace_id)) for trace_id in traces] == [True, True, False, True]
+    [dropped] = [line for line in watched.log.read_text().splitlines() if "trace dropped" in line]
+    assert traces[2] in dropped and "HTTP 400" in dropped
+
+
+@pytest.mark.parametrize(
+    ("exporters", "is_on"), [("none", False), ("console", False), ("console, OTLP", True), ("", True)]
+)
+def test_the_export_can_be_turned_off(monkeypatch, receiver, exporters, is_on):
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", receiver.url)
+    monkeypatch.setenv("OTEL_TRACES_EXPORTER", exporters)
+    assert bool(forwarder()) == is_on
 
 
 def test_a_model_call_carries_its_usage(watched, receiver):

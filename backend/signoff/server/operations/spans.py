@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+import requests
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan
@@ -19,6 +20,7 @@ from signoff.ledger.audit import Event
 from signoff.version import RELEASE
 
 TEXT_LENGTH = 10_000
+_RETRYABLE = (429, 502, 503, 504)  # OTLP forbids sending again after any other status
 _OPENED_BY = {
     "decision": "question",
     "expired": "question",
@@ -27,9 +29,21 @@ _OPENED_BY = {
 }
 
 
-@cache
-def _exporter() -> OTLPSpanExporter:
-    return OTLPSpanExporter()
+class _Collector:
+    """The exporter tells only that it failed, so its HTTP session is watched for the reason."""
+
+    def __init__(self) -> None:
+        self.last_status: int | None = None
+        session = requests.Session()
+        session.hooks["response"].append(self._note)
+        # With no limit of its own, only the collector refuses a batch for its size.
+        self.exporter = OTLPSpanExporter(session=session, max_request_size=0)
+
+    def _note(self, response: requests.Response, **_: Any) -> None:
+        self.last_status = response.status_code
+
+
+_collector = cache(_Collector)
 
 
 @cache
@@ -65,13 +79,8 @@ def _span(name: str, start: int, end: Event, root: Event, attributes: dict[str, 
     )
 
 
-def _turn_span(first: Event, answer: Event) -> ReadableSpan:
-    attributes = {
-        "user.id": first.actor,
-        "session.id": first.data.get("thread_id"),
-        "signoff.team": first.team,
-        "signoff.degraded": bool(answer.data.get("degraded")),
-    }
+def _turn_span(first: Event, answer: Event, shared: dict[str, Any]) -> ReadableSpan:
+    attributes = shared | {"signoff.degraded": bool(answer.data.get("degraded"))}
     if os.environ.get("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT", "").lower() == "true":
         attributes["input.value"] = first.data.get("text", "")[:TEXT_LENGTH]
         attributes["output.value"] = answer.data["text"][:TEXT_LENGTH]
@@ -102,7 +111,10 @@ def _step(event: Event, opener: Event | None) -> tuple[str, dict[str, Any]] | No
 
 def spans_of(events: list[Event]) -> Iterator[ReadableSpan]:
     answer = next(event for event in reversed(events) if event.type == "answer")
-    yield _turn_span(events[0], answer)
+    first = events[0]
+    # Langfuse filters and sums span by span, so each one says whose it is.
+    shared = {"user.id": first.actor, "session.id": first.data.get("thread_id"), "signoff.team": first.team}
+    yield _turn_span(first, answer, shared)
     latest: dict[tuple[str | None, str | None], Event] = {}
     for event in events:
         request_id = event.data.get("request_id")
@@ -110,10 +122,18 @@ def spans_of(events: list[Event]) -> Iterator[ReadableSpan]:
         opener = latest.get((_OPENED_BY.get(event.type), request_id))
         if step := _step(event, opener):
             start = _nanoseconds(opener or event) - round(event.data.get("ms", 0) * 10**6)
-            yield _span(step[0], start, event, answer, step[1])
+            yield _span(step[0], start, event, answer, shared | step[1])
 
 
-def export(turns: list[list[Event]]) -> None:
-    spans = [span for events in turns for span in spans_of(events)]
-    if _exporter().export(spans) is not SpanExportResult.SUCCESS:
-        raise Problem("The OpenTelemetry endpoint did not take the spans.")
+def export(spans: list[ReadableSpan]) -> str | None:
+    """Why the collector will never take these spans, if so. Raises if it may take them later."""
+    collector = _collector()
+    collector.last_status = None
+    if collector.exporter.export(spans) is SpanExportResult.SUCCESS:
+        return None
+    if collector.last_status is None:
+        raise Problem("The OpenTelemetry endpoint did not answer.")
+    reason = f"The OpenTelemetry endpoint answered HTTP {collector.last_status}."
+    if collector.last_status in _RETRYABLE:
+        raise Problem(reason)
+    return reason
