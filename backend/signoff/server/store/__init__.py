@@ -3,6 +3,7 @@
 import sys
 
 from fastapi import FastAPI
+from starlette.middleware import Middleware
 
 from signoff.server.store.teams import CallersTeam
 
@@ -13,8 +14,8 @@ def _on_agent_server() -> bool:
 
 
 def keep_teams_apart(app: FastAPI) -> None:
-    """Call this before the guard is added, and before the runtime starts its workers."""
-    app.add_middleware(CallersTeam)
+    """Call this before the runtime starts its workers."""
+    app.user_middleware.append(Middleware(CallersTeam))  # innermost, so the guard has named the caller
     if _on_agent_server():
         from signoff.server.runtimes.embedded import team_store
 
