@@ -21,6 +21,22 @@ def sign_a_change(client):
     return chat
 
 
+def sign_a_mail(server):
+    chat = server.chat("assistant")
+    question = chat.say('Email ann@example.com with subject "Fuses" and body "Please reorder."').question
+    assert chat.answer(True, question).status == "done"
+    [saved] = (server.home / "teams/default/outbox").glob("*.eml")
+    assert "Subject: Fuses" in saved.read_text()
+
+
+def sign_a_refund(server):
+    """With `refunds.py` of docs/own-graphs.md."""
+    chat = server.chat("refunds")
+    question = chat.answer("50", chat.say("A1").question).question
+    assert chat.answer(True, question).text == "Refunded 50% of A1."
+    assert (server.folder / "refunds.log").read_text() == "A1 50\n"
+
+
 def draft_an_order(client):
     question = client.chat("dispatch").say("Take Line 5 out of service").question
     assert question["kind"] == "switching_order"
@@ -28,7 +44,7 @@ def draft_an_order(client):
 
 
 def run_every_graph(client):
-    for graph in sorted(set(client.get("/api/me")["graphs"]) - {"probe", "stores"}):
+    for graph in sorted(MESSAGES.keys() & set(client.get("/api/me")["graphs"])):
         turn = client.chat(graph).say(MESSAGES[graph])
         assert turn.questions or turn.status == "done" or "needs a model" in turn.text, (graph, turn.text)
         assert turn.questions or "Error" not in str(turn["degraded"]), (graph, turn["degraded"])
