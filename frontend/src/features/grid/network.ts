@@ -1,5 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { request, withParams } from "../../api/http";
+import { ApiError, request, withParams } from "../../api/http";
+import { useMe } from "../../api/queries";
 import { useLanguage } from "../../i18n";
 import { type Collection, readScene, type Scene } from "./map/scene";
 
@@ -14,9 +15,11 @@ interface Network {
 /** The team's network in its recorded state. Every map on screen shares one copy. */
 export function useNetwork() {
   const language = useLanguage();
+  const whyAbsent = useMe().absent_apps.grid;
   return useQuery({
     queryKey: ["live", "/api/network", { language }],
     queryFn: async ({ client, queryKey }): Promise<Network> => {
+      if (whyAbsent) throw new ApiError(409, whyAbsent);
       const body = await (await request(withParams("/api/network", { language }))).text();
       const known = client.getQueryData<Network>(queryKey);
       if (known?.body === body) return known;
