@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from typing import Any
 from uuid import UUID
 
+from langgraph_api import graph
 from langgraph_api.feature_flags import IS_POSTGRES_OR_GRPC_BACKEND
 from langgraph_api.utils import get_auth_ctx
 from starlette.exceptions import HTTPException
@@ -15,6 +16,7 @@ from signoff.assistants import default_assistant_id
 from signoff.ledger import look_up, threads, write
 from signoff.ledger.people import User
 from signoff.patching import wrap
+from signoff.registry import require
 from signoff.server.gate import assistant_to_resume
 from signoff.server.project import graph_of
 
@@ -61,6 +63,14 @@ async def _copy(stock: Stock, conn: Any, thread_id: Any, **options: Any) -> Any:
     return stream_of(copies)
 
 
+def _assistant_id(stock: Callable[[str], str], given: str) -> str:
+    """An absent app's graph would be called an invalid assistant, before the gate could say why."""
+    if (found := stock(given)) == given:
+        require("graphs", given)
+    return found
+
+
 def adapt() -> None:
+    wrap(graph, "get_assistant_id", _assistant_id)
     wrap(Runs, "put", _put)
     wrap(Threads, "copy", _copy)
