@@ -31,6 +31,18 @@ def lines_of(path):
     return sorted(path.read_text().splitlines())
 
 
+@pytest.mark.parametrize("left", ["sqlite"], indirect=True)
+def test_a_start_without_two_apps_names_them_and_leaves_their_work_alone(left):
+    """The other tests then finish that work, with the apps back."""
+    seen = left.without_apps
+    assert all(f"The app {name} is switched off" in seen.log for name in ("grid", "documents"))
+    assert not {"dispatch", "map", "research", "writer"} & set(seen.graphs)
+    for refusal in seen.refusals:
+        assert (refusal.status_code, "is switched off" in refusal.text) == (409, True), refusal.request
+    assert seen.files_before == seen.files_after and seen.files_before
+    assert seen.other_work == [[1]]
+
+
 def test_people_teams_and_threads_are_as_they_were(left):
     server = left.server
     assert set(left.teams.split()) <= set(server.cli("team", "list").stdout.split())
@@ -40,7 +52,7 @@ def test_people_teams_and_threads_are_as_they_were(left):
     for client, before in zip((server.owner, left.asker), left.threads, strict=True):
         now = client.get("/api/threads", limit=1000)["items"]
         titles = [{item["thread_id"]: item["title"] for item in items} for items in (before, now)]
-        assert titles[0] == titles[1]
+        assert titles[0].items() <= titles[1].items()
 
 
 def test_uploads_assistants_schedules_and_store_items_are_kept(left):

@@ -151,6 +151,12 @@ export interface Me {
   model: string | null;
   graphs: string[];
   apps: string[];
+  absent_apps: {
+    [k: string]: string;
+  };
+  absent_graphs: {
+    [k: string]: string;
+  };
   version: string;
 }
 /**

@@ -8,7 +8,7 @@ import { IconButton } from "../components/Button";
 import { Banner, Boundary, Empty, ErrorBanner, Loading } from "../components/Feedback";
 import { NewChat } from "../features/chat/NewChat";
 import { ThreadPage } from "../features/chat/ThreadPage";
-import { usePages } from "../features/registry";
+import { usePages, useWhyPageIsAbsent } from "../features/registry";
 import { useStore } from "../store";
 import { Login } from "./Login";
 import { Brand, Sidebar } from "./Sidebar";
@@ -56,6 +56,7 @@ function Shell() {
   const t = useText();
   const [path] = useLocation();
   const pages = usePages();
+  const whyAbsent = useWhyPageIsAbsent(path);
   const { waiting, offline } = useLiveUpdates();
   const [menuOpen, setMenuOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
@@ -102,8 +103,8 @@ function Shell() {
               </Route>
             ))}
             <Route>
-              <Empty icon={Compass} title={t.notFound}>
-                <Link href="/">{t.newChat}</Link>
+              <Empty icon={Compass} title={whyAbsent ? t.absent : t.notFound}>
+                {whyAbsent ?? <Link href="/">{t.newChat}</Link>}
               </Empty>
             </Route>
           </Switch>

@@ -24,6 +24,7 @@ export const useText = defineText(
     light: "Light theme",
     offline: "Cannot reach the server. Check that Signoff is running; this page reconnects by itself.",
     notFound: "There is no such page",
+    absent: "This page is not available on this server",
     roles: { owner: "Owner", requester: "Requester", approver: "Approver", auditor: "Auditor" },
   },
   {
@@ -48,6 +49,7 @@ export const useText = defineText(
     light: "浅色主题",
     offline: "无法连接服务器。请确认 Signoff 正在运行，本页会自动重连。",
     notFound: "页面不存在",
+    absent: "此服务器未提供该页面",
     roles: { owner: "所有者", requester: "申请人", approver: "审批人", auditor: "审计员" },
   },
 );

@@ -6,8 +6,9 @@ from typing import Any, Literal
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from signoff.app import declared_apps
 from signoff.ledger import read, threads, turns
-from signoff.registry import enabled_apps
+from signoff.registry import absent_apps, enabled_apps
 from signoff.server.project import graph_ids
 from signoff.server.routes import Caller, Listing, Paging
 from signoff.settings import get_settings
@@ -23,6 +24,8 @@ class Me(BaseModel):
     model: str | None
     graphs: list[str]
     apps: list[str]
+    absent_apps: dict[str, str]  # why each is left out
+    absent_graphs: dict[str, str]
     version: str
 
 
@@ -43,7 +46,16 @@ class TurnResult(BaseModel):
 @router.get("/me")
 async def me(caller: Caller) -> Me:
     apps = [app.name for app in enabled_apps()]
-    return Me(**vars(caller), model=get_settings().model, graphs=graph_ids(), apps=apps, version=RELEASE)
+    left_out = {graph: why for name, why in absent_apps().items() for graph in declared_apps()[name].graphs}
+    return Me(
+        **vars(caller),
+        model=get_settings().model,
+        graphs=graph_ids(),
+        apps=apps,
+        absent_apps=absent_apps(),
+        absent_graphs={graph: why for graph, why in left_out.items() if graph not in graph_ids()},
+        version=RELEASE,
+    )
 
 
 @router.get("/threads")

@@ -6,12 +6,12 @@ import type { TurnResult } from "../../api/types.gen";
 import { Banner, Boundary, ErrorBanner } from "../../components/Feedback";
 import { isRecord } from "../../components/Fields";
 import { Markdown } from "../../components/Markdown";
-import type { Result } from "../feature";
-import { resultViews } from "../registry";
+import type { Result, ResultView } from "../feature";
+import { useResultViews } from "../registry";
 import { useText } from "./text";
 
 /** The views that fit a result, or else those that fit its specialists' parts. */
-function viewsOf(result: Result) {
+function viewsOf(result: Result, resultViews: ResultView[]) {
   const fitting = (part: Result) =>
     resultViews.filter((view) => view.matches(part)).map((view) => ({ ...view, part }));
   const own = fitting(result);
@@ -49,7 +49,8 @@ export function Answer({ text, end, last }: { text: string; end: TurnEnd; last: 
     enabled: near,
     staleTime: Number.POSITIVE_INFINITY,
   });
-  const views = data ? viewsOf(data.result) : [];
+  const resultViews = useResultViews();
+  const views = data ? viewsOf(data.result, resultViews) : [];
   const prose = views.find((view) => view.replacesText);
   const plain = <Markdown text={text} />;
   const shared = { text, traceId: end.trace_id };

@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { ArrowRight } from "lucide-react";
+import { ArrowRight, Workflow } from "lucide-react";
 import { useState } from "react";
 import { useLocation } from "wouter";
 import { refreshLive, useMe } from "../../api/queries";
-import { ErrorBanner } from "../../components/Feedback";
+import { Empty, ErrorBanner } from "../../components/Feedback";
 import { useGraphInfo } from "../graphInfo";
 import { Composer } from "./Composer";
 import { useText } from "./text";
@@ -28,6 +28,12 @@ export function NewChat() {
   };
   const trying = useMutation({ mutationFn: start });
 
+  if (graphIds.length === 0)
+    return (
+      <Empty icon={Workflow} title={t.noGraphs}>
+        {t.noGraphsNote}
+      </Empty>
+    );
   return (
     <div className="page">
       <div className="welcome">

@@ -30,6 +30,16 @@ export function ThreadPage({ threadId }: { threadId: string }) {
   const graph = useGraphInfo()(graphId);
   const checkpoint = viewed ?? latest;
 
+  // The server cannot read a thread's state without its graph.
+  if (graphId && !me.graphs.includes(graphId)) {
+    return (
+      <Empty icon={MessageSquareOff} title={t.absent}>
+        {me.absent_graphs[graphId] ?? t.notServed(graphId)}
+        <br />
+        {t.absentNote}
+      </Empty>
+    );
+  }
   if (error instanceof ApiError && [404, 422].includes(error.status)) {
     return (
       <Empty icon={MessageSquareOff} title={t.notFound}>
