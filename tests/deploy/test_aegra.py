@@ -1,4 +1,4 @@
-"""The same guarantees on two Aegra instances. The last test kills one of them."""
+"""The same guarantees on two Aegra instances. The last two tests kill one and start it again."""
 
 import json
 import subprocess
@@ -16,6 +16,7 @@ from tests.server.test_upstream import check_targets
 from tests.support.lines import DEPLOYS
 from tests.support.postgres import create_database
 from tests.support.server import Client, eventually, message
+from tests.support.stores import STORES, check_teams_have_stores_of_their_own, seen_by_sdk
 
 pytestmark = pytest.mark.skipif(bool(what_is_missing()), reason=what_is_missing() or "")
 
@@ -25,8 +26,8 @@ def stack(tmp_path_factory, postgres_server):
     ledger, data = create_database(postgres_server), create_database(postgres_server)
     with Receiver() as receiver:
         settings = {"SIGNOFF_DATABASE": data, "SIGNOFF_WEBHOOK_URL": f"{receiver.url}/hook"}
-        settings |= {"CRON_POLL_INTERVAL_SECONDS": 1}
-        with two_instances(tmp_path_factory.mktemp("aegra"), ledger, graphs=DEPLOYS, **settings) as (a, b):
+        settings |= {"CRON_POLL_INTERVAL_SECONDS": 1, "graphs": DEPLOYS | STORES, **receiver.as_langsmith}
+        with two_instances(tmp_path_factory.mktemp("aegra"), ledger, **settings) as (a, b):
             people = {
                 "ann": a.user("ann"),
                 "bob": Client(b.url, a.user("bob", "approver").token),
@@ -108,6 +109,10 @@ def test_another_team_sees_nothing(stack, tmp_path):
     assert eve.sdk.store.search_items([])["items"] == []
     assert httpx.get(stack.a.url + chat.path).status_code == 401
     assert not (tmp_path / "out").exists()
+
+
+def test_graphs_and_the_sdk_see_the_same_store_and_only_their_teams(stack):
+    check_teams_have_stores_of_their_own(stack.a, lambda team: ("users", f"team:{team}"))
 
 
 def test_a_state_edit_is_on_the_record_whatever_its_body_says(stack, tmp_path):
@@ -212,6 +217,11 @@ def test_readiness_and_metrics(stack):
     assert 'signoff_reply_seconds_count{graph="probe"' in stack.b.owner.http.get("/api/metrics").text
 
 
+def test_a_langsmith_key_alone_sends_no_conversation(stack):
+    stack.a.chat("probe").say(echo("hello"))
+    assert not stack.receiver.gets_langsmith_runs(seconds=1)
+
+
 def test_missing_settings_are_an_error_at_start(tmp_path):
     instance = Instance(tmp_path, REDIS_URL="redis://127.0.0.1:1", SIGNOFF_TOKEN="")
     done = subprocess.run(instance.command(), env=instance.env, cwd=tmp_path, capture_output=True, text=True)
@@ -225,3 +235,19 @@ def test_raced_answers_and_a_kill_lose_and_repeat_nothing(stack):
     tally = race([stack.a, stack.b], stack.data, 16)
     assert (tally.lost, tally.repeated, tally.accepted_twice) == (0, 0, 0)
     assert len(slow.by(stack.b.owner).finished()["messages"]) == 2
+
+
+def test_a_start_gives_old_store_items_to_the_team_that_wrote_them(stack):
+    [killed] = [instance for instance in (stack.a, stack.b) if instance.process.poll() is not None]
+    eve = Client((stack.b if killed is stack.a else stack.a).url, stack.eve.token)
+    thread_id = eve.chat("stores").thread_id
+    eve.chat("stores", thread_id).say("")
+    began = "SELECT to_timestamp(started_at + 0.001) AS at FROM signoff_turns WHERE thread_id = %s"
+    with psycopg.connect(stack.ledger) as db:
+        item = f"SELECT 'users.eve', 'old', '{{}}', at, at FROM ({began}) AS turn RETURNING created_at"
+        [written] = db.execute(f"INSERT INTO store {item}", [thread_id]).fetchone()
+    killed.start()
+    assert seen_by_sdk(eve) == [["users", "eve", "old"]]
+    with psycopg.connect(stack.ledger) as db:
+        assert db.execute("SELECT updated_at FROM store WHERE key = 'old'").fetchall() == [(written,)]
+    eve.http.close()
