@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -11,6 +12,7 @@ class Receiver(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.posts = []
         self.failures = {}  # by path: statuses to answer with first
+        self.refuses = lambda body: False  # with 400, for good
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def __exit__(self, *_):
@@ -19,6 +21,19 @@ class Receiver(ThreadingHTTPServer):
 
     def bodies(self, path):
         return [body for posted_to, body in self.posts if posted_to == path]
+
+    @property
+    def as_langsmith(self):
+        return {"LANGSMITH_API_KEY": "key-for-the-tests", "LANGSMITH_ENDPOINT": self.url}
+
+    def gets_langsmith_runs(self, seconds):
+        deadline = time.monotonic() + seconds
+        while (
+            not (got := any(path.startswith("/runs") for path, _ in self.posts))
+            and time.monotonic() < deadline
+        ):
+            time.sleep(0.05)
+        return got
 
     def notices(self, question):
         received = map(json.loads, self.bodies("/hook"))
@@ -29,7 +44,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
         failures = self.server.failures.get(self.path)
-        status = failures.pop(0) if failures else 200
+        status = failures.pop(0) if failures else 400 if self.server.refuses(body) else 200
         if status == 200:
             self.server.posts.append((self.path, body))
         self.send_response(status)

@@ -1,4 +1,4 @@
-"""The same guarantees on two Aegra instances. The last test kills one of them."""
+"""The same guarantees on two Aegra instances. The last two tests kill one and start it again."""
 
 import json
 import subprocess
@@ -8,13 +8,15 @@ import httpx
 import psycopg
 import pytest
 
-from tests.conftest import PROBE
 from tests.deploy.aegra import Instance, two_instances, what_is_missing
 from tests.deploy.journeys import run_every_graph
 from tests.deploy.race import race
 from tests.deploy.receiver import Receiver
+from tests.server.test_upstream import check_targets
+from tests.support.lines import DEPLOYS
 from tests.support.postgres import create_database
 from tests.support.server import Client, eventually, message
+from tests.support.stores import STORES, check_teams_have_stores_of_their_own, seen_by_sdk
 
 pytestmark = pytest.mark.skipif(bool(what_is_missing()), reason=what_is_missing() or "")
 
@@ -24,8 +26,8 @@ def stack(tmp_path_factory, postgres_server):
     ledger, data = create_database(postgres_server), create_database(postgres_server)
     with Receiver() as receiver:
         settings = {"SIGNOFF_DATABASE": data, "SIGNOFF_WEBHOOK_URL": f"{receiver.url}/hook"}
-        settings |= {"CRON_POLL_INTERVAL_SECONDS": 1}
-        with two_instances(tmp_path_factory.mktemp("aegra"), ledger, graphs=PROBE, **settings) as (a, b):
+        settings |= {"CRON_POLL_INTERVAL_SECONDS": 1, "graphs": DEPLOYS | STORES, **receiver.as_langsmith}
+        with two_instances(tmp_path_factory.mktemp("aegra"), ledger, **settings) as (a, b):
             people = {
                 "ann": a.user("ann"),
                 "bob": Client(b.url, a.user("bob", "approver").token),
@@ -51,6 +53,29 @@ def test_a_colleague_signs_on_the_other_instance(stack, tmp_path):
     assert chat.by(stack.a.owner).try_answer(True, question).status_code == 409
     assert (tmp_path / "out").read_text() == "one\n"
     assert stack.ann.request(question)["decided_by"] == "bob"
+
+
+def test_every_target_is_as_it_was_when_we_adapted_it(stack):
+    check_targets(stack.ann, "aegra")
+
+
+def test_an_action_runs_under_the_settings_that_were_signed(stack, tmp_path):
+    assistant = stack.ann.post("/assistants", graph_id="deploys", context={"env": "staging"})["assistant_id"]
+    chat = stack.ann.chat(assistant)
+    asked = chat.say(str(tmp_path / "out")).question
+    assert asked["runs_with"] == {"assistant": assistant, "context": {"env": "staging"}}
+    other = stack.bob.chat("deploys", chat.thread_id)
+    assert other.run(command={"resume": True}, context={"env": "production"}).text == "done in staging"
+    stack.bob.try_answer(True, chat.say(str(tmp_path / "out")).question).raise_for_status()
+    eventually(lambda: (tmp_path / "out").read_text() == "staging,-,-,ann\n" * 2)
+
+
+def test_a_state_edit_is_recorded_with_its_values(stack):
+    chat = stack.ann.chat("probe")
+    trace_id = chat.say(echo("hello"))["trace_id"]
+    stack.bob.post(f"{chat.path}/state", values={"degraded": ["edited"]}, as_node="finish")
+    [edit] = stack.ann.events(trace_id, "state_edit")
+    assert (edit["actor"], edit["data"]["values"]) == ("bob", {"degraded": ["edited"]})
 
 
 def test_an_answer_at_a_made_up_checkpoint_reaches_its_question(stack, tmp_path):
@@ -84,6 +109,10 @@ def test_another_team_sees_nothing(stack, tmp_path):
     assert eve.sdk.store.search_items([])["items"] == []
     assert httpx.get(stack.a.url + chat.path).status_code == 401
     assert not (tmp_path / "out").exists()
+
+
+def test_graphs_and_the_sdk_see_the_same_store_and_only_their_teams(stack):
+    check_teams_have_stores_of_their_own(stack.a, lambda team: ("users", f"team:{team}"))
 
 
 def test_a_state_edit_is_on_the_record_whatever_its_body_says(stack, tmp_path):
@@ -125,10 +154,15 @@ def test_a_schedule_runs_as_its_maker(stack):
     assert changed.status_code == 422
 
 
-def test_a_run_without_a_thread_leaves_no_question_open(stack, tmp_path):
+def test_a_run_without_a_thread_asks_only_if_it_keeps_one(stack, tmp_path):
     state = stack.ann.post("/runs/wait", assistant_id="probe", input=message(append(tmp_path / "out", "one")))
-    question = state["__interrupt__"][0]["value"]
-    eventually(lambda: stack.ann.request(question)["status"] == "withdrawn")
+    assert (state["result"]["status"], state["result"]["code"]) == ("refused", "no_thread")
+    kept = {
+        "assistant_id": "probe",
+        "input": message(append(tmp_path / "out", "one")),
+        "on_completion": "keep",
+    }
+    assert stack.ann.post("/runs/wait", **kept)["__interrupt__"]
 
 
 def test_a_client_cannot_choose_its_trace(stack):
@@ -183,6 +217,11 @@ def test_readiness_and_metrics(stack):
     assert 'signoff_reply_seconds_count{graph="probe"' in stack.b.owner.http.get("/api/metrics").text
 
 
+def test_a_langsmith_key_alone_sends_no_conversation(stack):
+    stack.a.chat("probe").say(echo("hello"))
+    assert not stack.receiver.gets_langsmith_runs(seconds=1)
+
+
 def test_missing_settings_are_an_error_at_start(tmp_path):
     instance = Instance(tmp_path, REDIS_URL="redis://127.0.0.1:1", SIGNOFF_TOKEN="")
     done = subprocess.run(instance.command(), env=instance.env, cwd=tmp_path, capture_output=True, text=True)
@@ -196,3 +235,19 @@ def test_raced_answers_and_a_kill_lose_and_repeat_nothing(stack):
     tally = race([stack.a, stack.b], stack.data, 16)
     assert (tally.lost, tally.repeated, tally.accepted_twice) == (0, 0, 0)
     assert len(slow.by(stack.b.owner).finished()["messages"]) == 2
+
+
+def test_a_start_gives_old_store_items_to_the_team_that_wrote_them(stack):
+    [killed] = [instance for instance in (stack.a, stack.b) if instance.process.poll() is not None]
+    eve = Client((stack.b if killed is stack.a else stack.a).url, stack.eve.token)
+    thread_id = eve.chat("stores").thread_id
+    eve.chat("stores", thread_id).say("")
+    began = "SELECT to_timestamp(started_at + 0.001) AS at FROM signoff_turns WHERE thread_id = %s"
+    with psycopg.connect(stack.ledger) as db:
+        item = f"SELECT 'users.eve', 'old', '{{}}', at, at FROM ({began}) AS turn RETURNING created_at"
+        [written] = db.execute(f"INSERT INTO store {item}", [thread_id]).fetchone()
+    killed.start()
+    assert seen_by_sdk(eve) == [["users", "eve", "old"]]
+    with psycopg.connect(stack.ledger) as db:
+        assert db.execute("SELECT updated_at FROM store WHERE key = 'old'").fetchall() == [(written,)]
+    eve.http.close()

@@ -7,12 +7,14 @@ from contextlib import ExitStack
 from functools import cache
 from typing import Any
 
+from signoff.app import declared_apps
 from signoff.approvals.actions import load_actions
 from signoff.errors import Refused
+from signoff.ledger import people, reading, threads
 from signoff.ledger.engine import engine
-from signoff.registry import check_apps
+from signoff.registry import absent_apps, check_apps, enabled_apps
 from signoff.server.home import only_server
-from signoff.server.operations import traces, webhooks
+from signoff.server.operations import traces, tracing, webhooks
 from signoff.server.project import graph_ids
 from signoff.server.tokens import owner_token, token_file
 from signoff.settings import get_settings
@@ -49,15 +51,34 @@ def prepare() -> None:
         _prepare_langgraph_dev()
     engine()
     load_actions()
+    if not ON_AEGRA and "langgraph_api" in sys.modules:
+        from signoff.server.runtimes import agent_server
+
+        agent_server.adapt()
+    _name_absent_apps()
     traces.begin()
     owner_token()
     graph_ids()
     build_version()
 
 
+def _name_absent_apps() -> None:
+    """An app that is not installed is named only if someone has used it or set one of its sources."""
+    with reading() as db:
+        graphs = threads.graphs_in_use(db) if absent_apps() else set()
+        chosen = {name for team in people.list_teams(db) for name in people.sources(db, team).chosen}
+    chosen -= {source.name for app in enabled_apps() for source in app.sources}
+    for name, reason in absent_apps().items():
+        app = declared_apps()[name]
+        has_data = graphs & app.graphs.keys() or chosen & {source.name for source in app.sources}
+        if has_data or any(next(get_settings().home.glob(f"teams/*/{files}"), None) for files in app.files):
+            print(f"Signoff: {reason}\n         Its data is left as it is.", file=sys.stderr, flush=True)
+
+
 def _prepare_langgraph_dev() -> None:
     # With a SQLite ledger, only a lock within one process keeps an action from running twice.
     _held_until_exit.enter_context(only_server())
+    tracing.undo_unasked_tracing()
     where = "SIGNOFF_TOKEN" if get_settings().token else token_file()
     url = os.environ.get("LANGGRAPH_API_URL", "")
     print(f"Signoff: the owner's token is in {where}. Log in at {url}/#token=TOKEN", flush=True)

@@ -15,8 +15,8 @@ from fastapi import HTTPException
 from sqlalchemy import select
 
 from signoff.errors import Refused
-from signoff.server.runtimes.aegra import access, gaps, runs
-from signoff.server.runtimes.aegra.patching import around
+from signoff.patching import rely_on, wrap
+from signoff.server.runtimes.aegra import access, gaps, runs, team_store
 
 VERSION = "0.11.0"
 _START_LOCK = 0x5162
@@ -56,12 +56,14 @@ def adapt(prepare: Callable[[], None]) -> None:
         async with AsyncExitStack() as running:
             async with _starting_alone():
                 await running.enter_async_context(stock(app))
+                await team_store.migrate()
             yield
 
     main = sys.modules["aegra_api.main"]
-    around(main.lifespan, lifespan)
+    wrap(main, "lifespan", lifespan)
     # Errors then read {"detail": ...}, as they do on the other runtimes.
-    del main.exception_handlers[HTTPException]
+    del rely_on(main, "exception_handlers")[HTTPException]
     access.adapt()
     gaps.adapt()
     runs.adapt()
+    team_store.adapt()
