@@ -6,6 +6,8 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ import pandapower.networks as pn
 
 from benchmarks.figure import Figure
 from signoff.apps import grid
-from tests.apps.grid.network.networks import replay_faults, saved
+from tests.apps.grid.network.networks import replay_fault_order, replay_faults, saved
 
 # pandapower's loop over a large network takes minutes, so it runs on a sample and is scaled up.
 BASELINE_OUTAGES = 200
@@ -42,6 +44,8 @@ def run(data: Path | None) -> Iterable[Figure]:
         lighter.load.scaling = 0.45
         yield from orders("mv_oberrhein, 75% load", lighter, folder, every=6)
         yield from orders("lv_schutterwald, 50% load", village(), folder, every=150)
+        for name, net in fault_networks():
+            yield from fault_orders(name, net, folder)
     if data:
         yield rts_gmlc(data / "rts-gmlc")
 
@@ -95,6 +99,27 @@ def orders(name: str, net: Any, folder: Path, every: int = 1) -> Iterable[Figure
     )
     yield Figure(f"{name}: plan and check, median", statistics.median(ms for ms, _ in runs), "ms")
     yield Figure(f"{name}: plan and check, slowest", max(ms for ms, _ in runs), "ms")
+
+
+def fault_networks() -> Iterable[tuple[str, Any]]:
+    """SimBench's grids are among them if its package is installed."""
+    for name in ("create_cigre_network_mv", "example_multivoltage", "case33bw", "mv_oberrhein"):
+        yield name, getattr(pn, name)()
+    for kind in ("rural", "semiurb", "urban", "comm") if find_spec("simbench") else ():
+        net = import_module("simbench").get_simbench_net(f"1-MV-{kind}--0-sw")
+        del net["profiles"]
+        yield f"SimBench {kind}", net
+
+
+def fault_orders(name: str, net: Any, folder: Path) -> Iterable[Figure]:
+    network = saved(net, folder)
+    runs = [
+        timed(partial(grid.plan, network, grid.State(), "fault", line)) for line in network.devices("line")
+    ]
+    passing = sum(bool(plan.order) and not replay_fault_order(net, plan.order) for _, plan in runs)
+    yield Figure(f"{name}: fault orders that pass a pandapower replay, of {len(runs)} lines", passing, "")
+    yield Figure(f"{name}: fault order, median", statistics.median(ms for ms, _ in runs), "ms")
+    yield Figure(f"{name}: fault order, slowest", max(ms for ms, _ in runs), "ms")
 
 
 def rts_gmlc(folder: Path) -> Figure:

@@ -13,6 +13,7 @@ class Team:
     requester: Client
     approver: Client
     auditor: Client
+    second_approver: Client
 
     def chat(self):
         return self.requester.chat("dispatch")
@@ -45,6 +46,7 @@ def new_team(server, **sources):
     with transaction(ledger) as db:
         roles = ("requester", "approver", "auditor")
         tokens = [people.add_user(db, f"{name}-{role}", name, role) for role in roles]
+        tokens.append(people.add_user(db, f"{name}-second", name, "approver"))
         people.set_sources(db, name, {key: str(value) for key, value in sources.items()})
     ledger.dispose()
     return Team(*(Client(server.url, token) for token in tokens))

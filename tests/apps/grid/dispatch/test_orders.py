@@ -108,7 +108,7 @@ def test_edits_are_checked_again(team):
         arguments | {"steps": [first, close, second, *rest]},
     ):
         refused = signer.answer({"approved": True, "edited": edit}, question).question
-        assert refused["kind"] == "validation_error" and "Step 1 fails" in refused["error"]
+        assert refused["kind"] == "validation_error" and "Step 1 fails (Open Switch 7)" in refused["error"]
     again = signer.answer(
         {"approved": True, "edited": {"steps": [close, second, first, *rest]}}, question
     ).question
@@ -120,12 +120,14 @@ def test_a_conflicting_order_is_stopped_when_drafted_and_when_signed(team):
     late = team.chat()
     question = late.say("Take Line 12 out of service").question
     team.issue(OUT)
-    assert "SO-0001" in team.ask("Take Line 12 out of service").text
+    assert "SO-0001, which is in progress and also involves Switch 14" in team.ask("Isolate Line 12").text
     turn = late.by(team.approver).answer(True, question)
     assert turn.status == "refused" and "SO-0001" in turn.text
     assert team.requester.post("/api/orders/1/cancel", reason="wrong day")["status"] == "cancelled"
     assert team.confirm(1, 1).status_code == 409
     assert team.issue("Take Line 12 out of service")[1].result["order"]["number"] == 2
+    listed = team.ask("show open orders").text
+    assert "SO-0002" in listed and "SO-0001" not in listed and "SO-0001" in team.ask("show orders").text
     assert [order["number"] for order in team.auditor.get("/api/orders", status="issued")["items"]] == [2]
 
 
@@ -149,7 +151,11 @@ def test_a_tag_stops_an_order_before_and_after_signing(team):
 
     team.issue(OUT)
     team.confirm(1, 1).raise_for_status()
-    team.ask("给开关8挂牌")
+    chat = team.chat()
+    warning = chat.say("Tag Switch 8").question
+    assert "SO-0001" in warning["question"] and chat.answer("no", warning).status == "refused"
+    assert not team.on_map("switch:8")["tagged"]
+    assert "SO-0001 暂停执行" in chat.answer("yes", chat.say("给开关8挂牌").question).text
     assert team.confirm(1, 2).status_code == 409
     order = team.requester.get("/api/orders/1")
     assert (order["status"], order["done"]) == ("stopped", 1) and "Switch 8" in order["reason"]["text"]

@@ -3,11 +3,13 @@
 import copy
 
 import networkx as nx
+import numpy as np
 import pandapower as pp
 import pandapower.topology as top
 
 from signoff.apps import grid
 
+KINDS = ("line", "trafo", "trafo3w")
 CABLE = "NA2XS2Y 1x185 RM/25 12/20 kV"
 
 
@@ -46,7 +48,7 @@ def substation():
         line(f"Feeder {bay}", outer, stations[bay], ends)
         pp.create_load(net, stations[bay], 2, 0.5, name=f"Town {bay}")
     a, b = stations.values()
-    line("Link", a, b, {a: ("QT-A", "LBS", True), b: ("QT-B", "LBS", False)})
+    line("Ring link", a, b, {a: ("QT-A", "LBS", True), b: ("QT-B", "LBS", False)})
     farm, mill = bus("Farm"), bus("Mill")
     line("Solar spur", b, farm, {b: ("QS", "LBS", True)})
     pp.create_sgen(net, farm, 0.3, name="Solar park")
@@ -68,6 +70,50 @@ def loops(net):
     graph.add_edges_from(("grid", bus) for bus in net.ext_grid.bus)
     live = graph.subgraph(nx.node_connected_component(graph, "grid"))
     return live.number_of_edges() - len(live) + 1
+
+
+def replay_fault_order(net, order):
+    """What is wrong with a fault order for a line, by pandapower. Empty if nothing is.
+
+    No closing may find the line live. Each must keep every limit, or else leave a value no worse than it was
+    before the fault or once protection had tripped.
+    """
+    net, line = copy.deepcopy(net), order.target.id
+
+    def solve():
+        pp.runpp(net, numba=False, lightsim2grid=False)
+        over = [net[f"res_{kind}"].loading_percent - own(kind, "max_loading_percent", 100) for kind in KINDS]
+        vm = net.res_bus.vm_pu
+        outside = [(own("bus", "min_vm_pu", 0.95) - vm) * 1000, (vm - own("bus", "max_vm_pu", 1.05)) * 1000]
+        return np.nan_to_num(np.concatenate(over + outside)).clip(0)
+
+    def own(kind, limit, default):
+        return net[kind][limit].fillna(default) if limit in net[kind] else default
+
+    def is_live():
+        row, at = net.line.loc[line], net.switch[(net.switch.et == "l") & (net.switch.element == line)]
+        joined = {row.from_bus, row.to_bus} - set(at.bus[~at.closed])
+        return bool(row.in_service and net.res_bus.vm_pu[list(joined)].notna().any())
+
+    allowed, supplied, found, tripping = solve(), net.res_load.p_mw.sum(), [], True
+    for number, step in enumerate(order.steps, 1):
+        if step.action not in ("open", "close"):
+            continue
+        table, column = ("switch", "closed") if step.switch is not None else (step.device.kind, "in_service")
+        if net[table][column][step.device.id] == (step.action == "close"):
+            found.append(f"step {number} moves nothing")
+        net[table].loc[step.device.id, column] = step.action == "close"
+        excess = solve()
+        if step.action == "close" and is_live():
+            found.append(f"step {number} closes onto the fault")
+        if tripping and not is_live():
+            allowed, tripping = np.maximum(allowed, excess), False
+        elif not tripping and (excess > allowed + 0.21 * (allowed > 0) + 1e-6).any():
+            found.append(f"step {number} breaks a limit")
+    solve()
+    if abs(supplied - net.res_load.p_mw.sum() - order.lost_load_mw) > 1e-4:
+        found.append(f"it loses {supplied - net.res_load.p_mw.sum()} MW")
+    return found + ["the fault is live"] * is_live()
 
 
 def replay_faults(net, order):

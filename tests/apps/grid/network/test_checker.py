@@ -9,7 +9,7 @@ from tests.apps.grid.network.networks import after, substation
 NORMAL = grid.State()
 TRANSFER = "close QT-B; open QA-END; "
 ISOLATED = TRANSFER + "open QA-CB; open QA-L; open QA-M; "
-EARTHED = ISOLATED + "prove Feeder A dead; earth Feeder A; "
+EARTHED = ISOLATED + "tag QA-END, QA-L; prove Feeder A dead; earth Feeder A; "
 
 
 def checked(network, text, state=NORMAL, **options):
@@ -20,11 +20,12 @@ def checked(network, text, state=NORMAL, **options):
     "text",
     [
         EARTHED,
-        EARTHED + "remove the earth from Feeder A; close QA-M, QA-L, QA-CB, QA-END; open QT-B",
+        EARTHED
+        + "remove the earth from Feeder A; untag QA-END, QA-L; close QA-M, QA-L, QA-CB, QA-END; open QT-B",
         "close QA-R; open QA-M",
         "open QC-CB; open QC-M; open QC-R",
         "open QC-CB; open QC-R; open QC-M",
-        "open QS; tag Solar park; prove Solar spur dead; earth Solar spur",
+        "open QS; tag QS; tag Solar park; prove Solar spur dead; earth Solar spur",
     ],
 )
 def test_right_orders_pass(station, text):
@@ -47,11 +48,13 @@ def test_right_orders_pass(station, text):
         (TRANSFER + "prove Feeder A dead", 3, "still_live"),
         (ISOLATED + "earth Feeder A", 6, "not_proved_dead"),
         (ISOLATED + "prove Feeder A dead; close QA-END; open QA-END; earth Feeder A", 9, "not_proved_dead"),
-        (EARTHED + "close QA-END", 8, "closes_onto_earth"),
-        (EARTHED + "close QA-M; close QA-L", 9, "breaks_isolation"),
+        (EARTHED + "close QA-END", 10, "tagged"),
+        (EARTHED + "untag QA-L", 10, "tag_guards_earth"),
+        (ISOLATED + "prove Feeder A dead; earth Feeder A", 7, "zone_not_secured"),
+        (ISOLATED + "tag QA-END, QA-CB; prove Feeder A dead; earth Feeder A", 9, "zone_not_secured"),
         ("tag QT-B; close QT-B", 2, "tagged"),
         ("untag QS", 1, "not_tagged"),
-        ("remove the earth from Link", 1, "not_earthed"),
+        ("remove the earth from Ring link", 1, "not_earthed"),
         ("open QS; prove Solar spur dead; earth Solar spur", 3, "generation_not_secured"),
         ("open QA-END; close QT-B", 1, "opens_before_tie"),
         ("open QA-CB", 1, "opens_before_tie"),
@@ -76,6 +79,12 @@ def test_each_rule_rejects_a_wrong_order_at_its_step(station, text, step, code):
 def test_bays_are_found_in_pandapowers_example(multivoltage, text, code):
     failure = checked(multivoltage, text).verdict.failure
     assert (failure and failure.code) == code
+
+
+def test_an_earth_without_tags_is_still_kept_dead(station):
+    state = after(station, grid.parse_order(station, ISOLATED + "earth Feeder A"))
+    assert checked(station, "close QA-END", state).verdict.failure.code == "closes_onto_earth"
+    assert checked(station, "close QA-M; close QA-L", state).verdict.failure.code == "breaks_isolation"
 
 
 def test_limits_hold_after_every_step_not_only_the_last(sample):

@@ -60,7 +60,7 @@ def test_another_network_at_another_load(tmp_path):
 def test_bays_are_operated_in_order_both_ways(station):
     out = grid.plan(station, NORMAL, "isolate", "line:0")
     assert switching(out) == ["Close QT-B", "Open QA-END", "Open QA-CB", "Open QA-L", "Open QA-M"]
-    back = switching(grid.plan(station, after(station, out.order.steps), "restore"))
+    back = switching(grid.plan(station, after(station, out.order.steps), "restore", "line:0"))
     assert [step for step in back if step != "Close QA-END"] == [
         "Close QA-M",
         "Close QA-L",
@@ -73,7 +73,7 @@ def test_a_lone_disconnector_is_operated_dead_and_the_interruption_declared(stat
     order = grid.plan(station, NORMAL, "isolate", "line:4").order
     assert (order.lost_load_mw, order.interrupted_mw) == (0.2, 2)
     out = after(station, order.steps)
-    assert after(station, grid.plan(station, out, "restore").order.steps, out) == NORMAL
+    assert after(station, grid.plan(station, out, "restore", "line:4").order.steps, out) == NORMAL
 
 
 def test_generation_in_the_zone_is_named_before_the_earth(station):
@@ -102,7 +102,7 @@ def test_a_fault_is_isolated_supply_restored_and_all_returned_to_normal(sample, 
     assert sample.item(order.steps[0].device).type == "CB" and order.interrupted_mw > order.lost_load_mw
     assert replay_faults(oberrhein, order) == []
     out = after(sample, order.steps)
-    assert after(sample, grid.plan(sample, out, "restore").order.steps, out) == NORMAL
+    assert after(sample, grid.plan(sample, out, "restore", line).order.steps, out) == NORMAL
 
 
 def test_load_is_shed_only_when_asked(plans, sample, oberrhein):

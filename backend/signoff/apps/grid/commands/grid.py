@@ -230,7 +230,7 @@ def _print_plan(result: "grid.Plan", as_json: bool, steps: "list[grid.Step] | No
     steps = result.order.steps if result.order else steps or []
     verdict = result.verdict or grid.Verdict(ok=False)
     if as_json:
-        shown = verdict.model_dump(mode="json", exclude={"steps", "touches"})
+        shown = verdict.model_dump(mode="json", exclude={"steps", "touches", "better_sequence"})
         reports = [report.model_dump(mode="json", exclude={"dead", "loadings"}) for report in verdict.steps]
         reports += [{}] * (len(steps) - len(reports))
         shown["steps"] = [

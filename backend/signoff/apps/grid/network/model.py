@@ -204,6 +204,8 @@ class Verdict(BaseModel):
     lost_load_mw: float = 0
     interrupted_mw: float = 0
     touches: list[str] = []
+    # The steps' numbers in a sequence that spares the interruption for which the order failed.
+    better_sequence: list[int] = []
 
 
 class Plan(BaseModel):

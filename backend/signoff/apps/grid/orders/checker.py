@@ -1,9 +1,5 @@
 """Judges an order by one set of rules, whoever wrote it. Only the last check looks at its goal."""
 
-from collections.abc import Iterator
-
-import numpy as np
-
 from signoff.apps.grid.network.graph import Mask
 from signoff.apps.grid.network.model import (
     STANDARD_LIMITS,
@@ -18,14 +14,13 @@ from signoff.apps.grid.network.model import (
 )
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.network.state import with_fault
-from signoff.apps.grid.orders.bays import bays
 from signoff.apps.grid.orders.cautions import cautions, not_checked
 from signoff.apps.grid.orders.replay import Broken, Replay
+from signoff.apps.grid.orders.supply import Steps, check_ties_came_first
 from signoff.apps.grid.orders.work import with_holders
-from signoff.apps.grid.orders.zones import after_clearing, fixed_switches, vertices_of, zone_around
+from signoff.apps.grid.orders.zones import fixed_switches, vertices_of, zone_around
 
 _NEGLIGIBLE_MW = 1e-6
-Steps = dict[int, Step]
 
 
 def check(network: Network, state: State, order: Order, done: int = 0) -> Verdict:
@@ -44,7 +39,7 @@ def check(network: Network, state: State, order: Order, done: int = 0) -> Verdic
         _check_end(replay, steps)
     except Broken as broken:
         verdict.ok, verdict.failed_step, verdict.failure = False, broken.step, broken.check.note
-        verdict.checks = [broken.check]
+        verdict.checks, verdict.better_sequence = [broken.check], broken.better
         for report in replay.reports:
             if report.number == broken.step and broken.check not in report.checks:
                 report.checks.append(broken.check)
@@ -68,7 +63,7 @@ def _check_end(replay: Replay, steps: Steps) -> None:
     last = max((number for number, step in steps.items() if step.action in ("open", "close")), default=None)
     # What an order should have done is judged once, on the state that it is sealed with.
     if not order.network and not order.shed:
-        _check_ties_came_first(replay, steps)
+        check_ties_came_first(replay, steps)
     for actual, declared in ((replay.lost, order.lost_load_mw), (replay.interrupted, order.interrupted_mw)):
         if order.network and (mw := replay.megawatts(actual)) > declared + _NEGLIGIBLE_MW:
             first = int(replay.cut_by[actual & (network.load_mw > 0)].min())
@@ -93,62 +88,6 @@ def _check_radial(replay: Replay, steps: Steps, last: int | None) -> None:
         ]
         through = steps[closers[-1]].device if closers else network.owner(min(new)) or network.name
         raise Broken(closers[-1] if closers else last, "radial", note("ends_meshed", device=through))
-
-
-def _check_ties_came_first(replay: Replay, steps: Steps) -> None:
-    """Load goes off only with a fault, where no tie reaches it, or where a parallel would be unsafe."""
-    network = replay.network
-    cut = (replay.cut_by > 0) & (network.load_mw > 0)
-    if cut.any() and replay.first_state.faults:
-        cut &= network.graph.tree(after_clearing(network, replay.first_state)).live
-    for number, spared, ties in (*_needless_losses(replay, steps, cut), *_needless_gaps(replay, steps, cut)):
-        reason = note("opens_before_tie", device=steps[number].device, mw=replay.megawatts(spared), ties=ties)
-        raise Broken(number, "supply", reason)
-
-
-def _needless_losses(replay: Replay, steps: Steps, cut: Mask) -> Iterator[tuple[int, Mask, list[Device]]]:
-    """The first step that leaves load off although ties reach it, with that load and those ties."""
-    network, state, graph = replay.network, replay.state, replay.network.graph
-    if not (lost := cut & replay.lost).any():
-        return
-    opened = {network.switch_place[step.device.key] for step in steps.values() if step.action == "open"}
-    usable = replay.closed.copy()
-    usable[list(bays(network).keys() - opened - fixed_switches(network, state))] = True
-    kept_dead = {*state.suspects(), *state.under_work()}
-    kept_dead |= (
-        {replay.order.target.key} if replay.order.target and replay.order.goal != "restore" else set()
-    )
-    barred = graph.region(vertices_of(network, kept_dead), replay.closed.__getitem__)
-    reached = graph.tree(usable, barred - set(np.flatnonzero(replay.now.tree.live).tolist()))
-    if (spared := lost & reached.live).any():
-        number = int(replay.cut_by[spared].min())
-        spared &= replay.cut_by == number
-        way = graph.switches_along(reached.path(int(np.flatnonzero(spared)[0])), usable & ~replay.closed)
-        yield number, spared, [network.switches[switch] for switch in dict.fromkeys(way)]
-
-
-def _needless_gaps(replay: Replay, steps: Steps, cut: Mask) -> Iterator[tuple[int, Mask, list[Device]]]:
-    """The first interruption that the order's own later closing would safely have spared, if done first."""
-    network, order = replay.network, replay.order
-    gaps = cut & (replay.fed_by > 0)
-    for opening, closing in sorted(
-        {*zip(replay.cut_by[gaps].tolist(), replay.fed_by[gaps].tolist(), strict=True)}
-    ):
-        bay = bays(network).get(network.switch_place[steps[closing].device.key])
-        parts = {network.switches[switch] for switch in ((bay.breaker, *bay.disconnectors) if bay else ())}
-        between = range(opening, closing + 1)
-        early = [n for n in between if steps[n].action == "close" and steps[n].device in parts]
-        if not early or steps[opening].device in parts:
-            continue
-        trial = Replay(network, replay.first_state, order)
-        try:
-            for number in (*range(1, opening), *early, *(n for n in between if n not in early)):
-                trial.do(number, steps[number])
-        except Broken:
-            continue
-        if (spared := gaps & (replay.cut_by == opening) & (trial.cut_by == 0)).any():
-            yield opening, spared, [steps[closing].device]
-            return
 
 
 def _check_only_own_switching(replay: Replay, steps: Steps) -> None:

@@ -25,6 +25,7 @@ def reachable(board: Board, closed: Mask) -> Mask:
 def pick_up(board: Board, draft: Draft, wanted: Mask, whole_only: bool = False) -> Draft:
     """Close onto dead sections, one at a time, while that restores load within limits."""
     normal, missing = board.network.normally_closed, partial(unserved, board, wanted)
+    gainful = draft
     while not draft.excess and (before := missing(draft)) > NEGLIGIBLE_MW:
         live = board.tree(draft).live
         options = []
@@ -47,7 +48,9 @@ def pick_up(board: Board, draft: Draft, wanted: Mask, whole_only: bool = False) 
         if (best := next(useful, None)) is None:
             break
         draft = best
-    return draft
+        # A way that leads to no load in the end is not taken.
+        gainful = draft if missing(draft) < before - NEGLIGIBLE_MW else gainful
+    return gainful
 
 
 def _leads_on(board: Board, draft: Draft, moved: Draft, tie: int, wanted: Mask) -> bool:
@@ -62,8 +65,20 @@ def _leads_on(board: Board, draft: Draft, moved: Draft, tie: int, wanted: Mask) 
 
 def _pick_up_part(board: Board, draft: Draft, tie: int, whole: Draft) -> Draft | None:
     """Open the one switch in the dead section that leaves the tie the most load that it can carry."""
+    section = board.tree(whole).live & ~board.tree(draft).live
+    # One opening sheds nothing from a ring, so rings in the section are opened first, at their far side.
+    while ring := [vertex for vertex in board.network.looped(whole.closed) if section[vertex]]:
+        order = board.tree(whole).order.tolist()
+        edges = (
+            [vertex, other]
+            for vertex in sorted(ring, key=order.index)[::-1]
+            for other, _ in board.graph.neighbours[vertex]
+        )
+        if (switch := next((s for edge in edges for s in board.cuts(draft, edge)), None)) is None:
+            break
+        draft = board.open(draft, switch)
+        whole = board.close(draft, tie)
     tree = board.tree(whole)
-    section = tree.live & ~board.tree(draft).live
     beyond = np.where(section, board.network.load_mw, 0)
     cuts = []
     for vertex in tree.order[section[tree.order]][::-1].tolist():

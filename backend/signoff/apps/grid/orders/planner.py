@@ -61,12 +61,25 @@ def plan(
         for steps in _drafts(network, state, goal, device, shed, below, limits):
             if steps:
                 order = Order(goal=goal, target=device, steps=steps, shed=shed, limits=limits)
-                if (result := seal(network, state, order)).order:
+                if (result := _sealed(network, state, order)).order:
                     break
     except _NoOrder as refusal:
         return Plan(reasons=refusal.reasons)
     except GridProblem as problem:
         return Plan(reasons=[problem.note])
+    return result
+
+
+def _sealed(network: Network, state: State, order: Order) -> Plan:
+    """The checker may know a better sequence for the same steps."""
+    result = seal(network, state, order)
+    for _ in order.steps:
+        if not (result.verdict and result.verdict.better_sequence):
+            break
+        order = order.model_copy(
+            update={"steps": [order.steps[n - 1] for n in result.verdict.better_sequence]}
+        )
+        result = seal(network, state, order)
     return result
 
 

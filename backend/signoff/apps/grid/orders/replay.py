@@ -1,5 +1,7 @@
 """Replays steps one by one: the rules, then an AC power flow after every switch that moves."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from signoff.apps.grid.network.graph import Mask
@@ -15,8 +17,8 @@ from signoff.apps.grid.solver.newton import Solution, solver_for
 
 
 class Broken(Exception):
-    def __init__(self, step: int | None, rule: str, reason: Note) -> None:
-        self.step, self.check = step, Check(rule=rule, ok=False, note=reason)
+    def __init__(self, step: int | None, rule: str, reason: Note, better: Sequence[int] = ()) -> None:
+        self.step, self.check, self.better = step, Check(rule=rule, ok=False, note=reason), list(better)
 
 
 def tolerated_flows(network: Network, state: State, energises: bool) -> list[Solution]:

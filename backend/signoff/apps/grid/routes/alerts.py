@@ -22,6 +22,9 @@ def alerts_without_waiting(sources: Sources, language: Language) -> "Alerts":
     """A slow reading goes on in the background, and a later request takes its result."""
     from signoff.apps.grid.weather.alerts import load_alerts
 
+    if not (sources.alerts or "").lower().startswith(("http://", "https://")):
+        return load_alerts(sources.alerts, sources.folder, language=language)
+
     def read(future: "Future[Alerts]") -> None:
         try:
             future.set_result(load_alerts(sources.alerts, sources.folder, language=language))

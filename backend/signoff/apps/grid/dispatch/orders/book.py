@@ -75,7 +75,7 @@ def issue(effect: Effect) -> dict[str, Any]:
                     device=draft.target.key,
                     **words,
                 )
-            save_positions(db, team, now, state)
+                save_positions(db, team, now, state)
             conflicts.suspend(db, team, displaced, effect.signed_by)
             return _store_new(db, effect, draft).brief()
 
