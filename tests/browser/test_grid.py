@@ -94,8 +94,9 @@ def test_a_step_confirmed_elsewhere_is_not_taken_for_the_next_and_a_stop_says_wh
     tab.page.keyboard.press("Escape")
 
     switch = steps[1]["device"]["name"]
-    assert room.chat.say(f"Tag {switch}").status == "done"
-    confirm(tab, 2)
+    tab.press("Confirm step 2")
+    assert room.chat.answer("yes", room.chat.say(f"Tag {switch}").question).status == "done"
+    tab.press("Yes, record it")
     expect(tab.dialog).to_contain_text("step 2 was not recorded")
     tab.page.keyboard.press("Escape")
     expect(tab.page.get_by_role("alert")).to_contain_text(re.compile(f"This order was stopped.*{switch}"))
@@ -123,6 +124,56 @@ def test_an_order_prints_alone_and_is_cancelled_on_a_phone_in_chinese(site, room
     expect(paper).to_contain_text(re.compile("SO-0001.*此票不得执行.*未校核项目"))
     expect(paper.locator("td:nth-child(2)")).to_have_text([step["text_zh"] for step in steps])
     expect(paper).to_have_css("color", "rgb(0, 0, 0)")
+
+
+def record(tab, kind, device):
+    tab.press("Record an event")
+    tab.dialog.get_by_label("What happened").select_option(label=kind)
+    tab.dialog.get_by_label("Device").fill(device)
+    tab.press("Read back")
+
+
+def test_an_event_is_read_back_suspends_an_order_and_goes_into_the_shift_log(room, visit):
+    issue(room)
+    tab = visit(room.asker, "/network")
+    record(tab, "A fault", "Line 44")
+    expect(tab.dialog).to_contain_text(re.compile("Line 44 has a fault.*SO-0001 is suspended"))
+    tab.check_accessibility()
+    assert room.signer.get("/api/orders/1")["status"] == "issued"
+    tab.press("Yes, record it")
+    expect(tab.page.get_by_role("region", name="Faults and defects")).to_contain_text("Line 44")
+    expect(tab.page.get_by_role("list", name="Legend")).to_contain_text("Fault")
+
+    tab.go("/shift-log")
+    expect(tab.page.get_by_role("region", name="Still open")).to_contain_text("not yet isolated")
+    tab.check_accessibility()
+    tab.page.emulate_media(media="print")
+    expect(tab.page.get_by_role("article")).to_contain_text(re.compile("SO-0001 issued.*Line 44 has a fault"))
+    tab.page.emulate_media(media="screen")
+
+    tab.go("/orders/1")
+    tab.press("Check again and resume")
+    expect(tab.page.get_by_role("main")).to_contain_text("stays suspended")
+    expect(tab.page.get_by_role("button", name="Confirm step")).to_have_count(0)
+    room.asker.post("/api/network/events", type="repaired", device="line:44")
+    tab.press("Check again and resume")
+    tab.press("It failed")
+    tab.press("Record the failure")
+    expect(tab.page.get_by_role("alert")).to_contain_text("Step 1 of SO-0001 failed")
+
+
+def test_a_map_that_hangs_does_not_hold_a_confirmation(room, visit):
+    issue(room)
+    tab = visit(room.asker, "/orders/1")
+    expect(tab.page.get_by_role("list", name="Legend")).to_be_visible()
+    held = []
+    tab.page.route("**/api/network?*", lambda route: held.append(route))
+    confirm(tab, 1)
+    expect(tab.dialog).to_be_hidden()
+    assert held
+    for route in held:
+        route.continue_()
+    tab.page.unroute_all()
 
 
 def test_answers_bring_their_devices_and_full_tables(tab):

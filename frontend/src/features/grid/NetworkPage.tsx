@@ -1,11 +1,15 @@
+import { NotebookPen } from "lucide-react";
 import { useMemo, useRef, useState } from "react";
+import { useMe } from "../../api/queries";
 import { Button } from "../../components/Button";
 import { Banner } from "../../components/Feedback";
 import { Filter, SearchBox } from "../../components/inputs";
 import { Page } from "../../components/Page";
+import { RecordEvent } from "./events/RecordEvent";
+import { useEventText } from "./events/text";
 import { extremes, Figure, Figures, megawatts, percent, voltageRange } from "./figures";
 import { DeviceState } from "./map/Details";
-import { type Colouring, LIMITS } from "./map/marks";
+import { type Colouring, isOverloaded, voltageMark } from "./map/marks";
 import { NetworkMap } from "./map/NetworkMap";
 import { type Device, devicesOf, type Scene, type Shape } from "./map/scene";
 import { useMapText } from "./map/text";
@@ -23,16 +27,17 @@ function Summary({ scene }: { scene: Scene }) {
   const live = devices.filter(({ energised }) => energised);
   const [, highest] = extremes(live.map((device) => device.loading_percent));
   const [low, high] = extremes(live.map((device) => device.vm_pu));
+  const marks = live.filter(({ layer }) => layer === "bus").map(voltageMark);
   return (
     <Figures>
       <Figure label={t.load}>{megawatts(load(true))}</Figure>
       <Figure label={t.lost} alarm={load(false) > 0}>
         {megawatts(load(false))}
       </Figure>
-      <Figure label={t.highestLoading} alarm={(highest ?? 0) > LIMITS.loading}>
+      <Figure label={t.highestLoading} alarm={live.some(isOverloaded)}>
         {percent(highest)}
       </Figure>
-      <Figure label={t.voltages} alarm={(low ?? 1) < LIMITS.lowVoltage || (high ?? 1) > LIMITS.highVoltage}>
+      <Figure label={t.voltages} alarm={marks.includes("lowVoltage") || marks.includes("highVoltage")}>
         {voltageRange(low, high)}
       </Figure>
     </Figures>
@@ -46,6 +51,9 @@ interface ListProps {
   empty?: string;
   onPick(id: string): void;
 }
+
+const isAbnormal = (device: Device) =>
+  device.closed !== device.normally_closed || device.tagged || device.earthed || device.faulted;
 
 function ShapeList({ title, shapes, empty, onPick }: ListProps) {
   const t = useText();
@@ -61,7 +69,7 @@ function ShapeList({ title, shapes, empty, onPick }: ListProps) {
             <button type="button" onClick={() => onPick(id)}>
               <span>{device?.name ?? warning?.event}</span>
               {device &&
-                (device.energised && device.loading_percent != null ? (
+                (device.energised && device.loading_percent != null && !isAbnormal(device) ? (
                   percent(device.loading_percent)
                 ) : (
                   <DeviceState device={device} />
@@ -106,6 +114,11 @@ function Lists({ scene, onPick }: { scene: Scene; onPick(id: string): void }) {
       ) : (
         <>
           <ShapeList
+            title={t.faults}
+            shapes={where((device) => device.faulted || device.defective)}
+            onPick={onPick}
+          />
+          <ShapeList
             title={t.offNormal}
             empty={t.allNormal}
             shapes={where(
@@ -140,6 +153,9 @@ export default function NetworkPage({ id }: { id?: string }) {
   const { colourings } = useMapText();
   const network = useNetwork().data;
   const [colouring, setColouring] = useState<Colouring>("loading");
+  const { recordEvent } = useEventText();
+  const mayRecord = useMe().role !== "auditor";
+  const [recording, setRecording] = useState(false);
   const linked = useMemo(() => (id ? { id } : undefined), [id]);
   const [located, setLocated] = useState<{ id: string }>();
   const board = useRef<HTMLDivElement>(null);
@@ -147,16 +163,23 @@ export default function NetworkPage({ id }: { id?: string }) {
     setLocated({ id });
     board.current?.firstElementChild?.scrollIntoView({ block: "nearest" });
   };
-  const colourBy = (
-    <Filter
-      label={t.colourBy}
-      value={colouring}
-      options={Object.entries(colourings)}
-      onChange={(value) => setColouring(value as Colouring)}
-    />
+  const actions = (
+    <>
+      <Filter
+        label={t.colourBy}
+        value={colouring}
+        options={Object.entries(colourings)}
+        onChange={(value) => setColouring(value as Colouring)}
+      />
+      {mayRecord && network && (
+        <Button icon={NotebookPen} onClick={() => setRecording(true)}>
+          {recordEvent}
+        </Button>
+      )}
+    </>
   );
   return (
-    <Page title={t.network} summary={network && t.recordedState(network.name)} actions={colourBy}>
+    <Page title={t.network} summary={network && t.recordedState(network.name)} actions={actions}>
       {network && <Summary scene={network.scene} />}
       {Boolean(network?.notices.length) && (
         <Banner tone="warn" title={t.notices}>
@@ -167,6 +190,14 @@ export default function NetworkPage({ id }: { id?: string }) {
         <NetworkMap colouring={colouring} located={located ?? linked} wheel />
         {network && <Lists scene={network.scene} onPick={locate} />}
       </div>
+      {recording && network && (
+        <RecordEvent
+          scene={network.scene}
+          start={(located ?? linked)?.id}
+          onRecorded={locate}
+          onClose={() => setRecording(false)}
+        />
+      )}
     </Page>
   );
 }

@@ -1,4 +1,4 @@
-import { ClipboardCheck, Map as MapIcon, ScanSearch, Waypoints, Zap } from "lucide-react";
+import { ClipboardCheck, Map as MapIcon, ScanSearch, ScrollText, Waypoints, Zap } from "lucide-react";
 import { lazy } from "react";
 import type { Feature } from "../feature";
 
@@ -42,6 +42,13 @@ export default {
       title: { en: "Orders", zh: "操作票" },
       icon: ClipboardCheck,
       view: lazy(() => import("./orders/OrdersPage")),
+      needsApp: "grid",
+    },
+    {
+      path: "/shift-log",
+      title: { en: "Shift log", zh: "值班日志" },
+      icon: ScrollText,
+      view: lazy(() => import("./events/ShiftLogPage")),
       needsApp: "grid",
     },
   ],

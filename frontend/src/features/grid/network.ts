@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ApiError, request, withParams } from "../../api/http";
-import { useMe } from "../../api/queries";
+import { queryClient, useMe } from "../../api/queries";
 import { useLanguage } from "../../i18n";
 import { type Collection, readScene, type Scene } from "./map/scene";
 
@@ -10,6 +10,17 @@ interface Network {
   scene: Scene;
   /** The reply as it came, to tell when nothing has changed. */
   body: string;
+}
+
+/** After a change to the record. It waits for the orders but not for the map, which may wait for the weather. */
+export function refreshRecord() {
+  const refresh = (ofMap: boolean) =>
+    queryClient.invalidateQueries({
+      queryKey: ["live"],
+      predicate: ({ queryKey }) => (queryKey[1] === "/api/network") === ofMap,
+    });
+  void refresh(true);
+  return refresh(false);
 }
 
 /** The team's network in its recorded state. Every map on screen shares one copy. */

@@ -35,8 +35,8 @@ def pick_up(board: Board, draft: Draft, wanted: Mask, whole_only: bool = False) 
                 continue
             if board.graph.region([dead], draft.closed.__getitem__).isdisjoint(board.barred):
                 whole = board.close(draft, tie)
-                part = None if whole_only or not whole.excess else _pick_up_part(board, draft, tie, whole)
-                options += [(moved, tie) for moved in (whole, part) if moved and not moved.excess]
+                parts = [] if whole_only or not whole.excess else _parts(board, draft, tie, whole)
+                options += [(moved, tie) for moved in (whole, *parts) if moved and not moved.excess]
         ranked = sorted(
             options, key=lambda option: (not normal[option[1]], missing(option[0]), option[0].peak)
         )
@@ -63,22 +63,24 @@ def _leads_on(board: Board, draft: Draft, moved: Draft, tie: int, wanted: Mask) 
     )
 
 
+def _parts(board: Board, draft: Draft, tie: int, whole: Draft) -> list[Draft | None]:
+    """One opening sheds nothing from a ring, so the section is also tried with its rings opened."""
+    parts, opened = [_pick_up_part(board, draft, tie, whole)], draft
+    section = board.tree(whole).live & ~board.tree(draft).live
+    while ring := [vertex for vertex in board.network.looped(whole.closed) if section[vertex]]:
+        far_first = sorted(ring, key=board.tree(whole).order.tolist().index, reverse=True)
+        edges = ([vertex, other] for vertex in far_first for other, _ in board.graph.neighbours[vertex])
+        if (switch := next((each for edge in edges for each in board.cuts(opened, edge)), None)) is None:
+            break
+        opened = board.open(opened, switch)
+        whole = board.close(opened, tie)
+    return parts if opened is draft else [*parts, _pick_up_part(board, opened, tie, whole)]
+
+
 def _pick_up_part(board: Board, draft: Draft, tie: int, whole: Draft) -> Draft | None:
     """Open the one switch in the dead section that leaves the tie the most load that it can carry."""
-    section = board.tree(whole).live & ~board.tree(draft).live
-    # One opening sheds nothing from a ring, so rings in the section are opened first, at their far side.
-    while ring := [vertex for vertex in board.network.looped(whole.closed) if section[vertex]]:
-        order = board.tree(whole).order.tolist()
-        edges = (
-            [vertex, other]
-            for vertex in sorted(ring, key=order.index)[::-1]
-            for other, _ in board.graph.neighbours[vertex]
-        )
-        if (switch := next((s for edge in edges for s in board.cuts(draft, edge)), None)) is None:
-            break
-        draft = board.open(draft, switch)
-        whole = board.close(draft, tie)
     tree = board.tree(whole)
+    section = tree.live & ~board.tree(draft).live
     beyond = np.where(section, board.network.load_mw, 0)
     cuts = []
     for vertex in tree.order[section[tree.order]][::-1].tolist():

@@ -35,6 +35,12 @@ export function DeviceState({ device }: { device: Device }) {
       {device.closed !== device.normally_closed && <Badge tone="warn">{t.offNormal}</Badge>}
       {device.earthed && <Badge tone="ok">{t.marks.earthed}</Badge>}
       {device.tagged && <Badge tone="danger">{t.marks.tagged}</Badge>}
+      {device.faulted && (
+        <Badge tone="danger">{device.layer === "switch" ? t.faultBehind : t.marks.faulted}</Badge>
+      )}
+      {device.suspected && <Badge tone="danger">{t.marks.suspected}</Badge>}
+      {device.tripped && <Badge tone="danger">{t.tripped}</Badge>}
+      {device.defective && <Badge tone="danger">{t.defective}</Badge>}
     </span>
   );
 }

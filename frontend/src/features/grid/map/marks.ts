@@ -27,6 +27,7 @@ export const PENS = {
   medium: { colour: "--map-medium", width: 3 },
   heavy: { colour: "--map-heavy", width: 4.5 },
   overloaded: { colour: "--map-over", width: 6.5 },
+  suspected: { colour: "--danger", width: 3, dash: [8, 5] },
   dead: { colour: "--text", width: 2, dash: [2, 5] },
   bus: { colour: "--map-bus", width: 0.5, symbol: circle(1.75) },
   normalVoltage: { colour: "--map-light", width: 0.5, symbol: circle(3) },
@@ -41,6 +42,7 @@ export const PENS = {
   open: { colour: "--text", width: 1.75, symbol: square(4), hollow: true },
   earthed: { colour: "--ok", width: 1.75, symbol: "M0-8V0M-6 0H6M-3.5 3h7M-1 6h2", drop: 9 },
   tagged: { colour: "--danger", width: 1.25, symbol: "M0 7V-6l8 3.5L0 1z", drop: -12 },
+  faulted: { colour: "--danger", width: 3, symbol: "M-6-6L6 6M-6 6L6-6" },
 } satisfies Record<string, Pen>;
 
 export type Mark = keyof typeof PENS;
@@ -54,16 +56,20 @@ export const SCALES: Record<Colouring, Mark[]> = {
 export const HALO: Pen = { colour: "--map-halo", width: 13 };
 export const LIMITS = { loading: 100, lowVoltage: 0.95, highVoltage: 1.05 };
 
-function loadingMark(percent: number | null | undefined): Mark {
+export const isOverloaded = ({ loading_percent, max_loading_percent }: Device) =>
+  (loading_percent ?? 0) > (max_loading_percent ?? LIMITS.loading);
+
+function loadingMark(device: Device): Mark {
+  const percent = device.loading_percent;
   if (percent == null) return "unknown";
-  if (percent > LIMITS.loading) return "overloaded";
+  if (isOverloaded(device)) return "overloaded";
   return percent >= 80 ? "heavy" : percent >= 50 ? "medium" : "light";
 }
 
-function voltageMark(pu: number | null | undefined): Mark {
+export function voltageMark({ vm_pu: pu, min_vm_pu, max_vm_pu }: Device): Mark {
   if (pu == null) return "bus";
-  if (pu < LIMITS.lowVoltage) return "lowVoltage";
-  if (pu > LIMITS.highVoltage) return "highVoltage";
+  if (pu < (min_vm_pu ?? LIMITS.lowVoltage)) return "lowVoltage";
+  if (pu > (max_vm_pu ?? LIMITS.highVoltage)) return "highVoltage";
   return pu < 0.97 || pu > 1.03 ? "nearLimit" : "normalVoltage";
 }
 
@@ -74,13 +80,9 @@ function mainMark(device: Device, colouring: Colouring): Mark {
     case "switch":
       return !device.closed ? "open" : device.normally_closed ? "closed" : "closedTie";
     case "bus":
-      return !device.energised ? "deadBus" : colouring === "voltage" ? voltageMark(device.vm_pu) : "bus";
+      return !device.energised ? "deadBus" : colouring === "voltage" ? voltageMark(device) : "bus";
     default:
-      return !device.energised
-        ? "dead"
-        : colouring === "loading"
-          ? loadingMark(device.loading_percent)
-          : "line";
+      return !device.energised ? "dead" : colouring === "loading" ? loadingMark(device) : "line";
   }
 }
 
@@ -90,6 +92,8 @@ export function marksOf({ device, warning }: Shape, colouring: Colouring): Mark[
   if (device.layer === "trafo") marks.push("trafo");
   if (device.earthed) marks.push("earthed");
   if (device.tagged) marks.push("tagged");
+  if (device.suspected && device.layer === "line") marks.push("suspected");
+  if (device.faulted) marks.push("faulted");
   return marks;
 }
 

@@ -16,6 +16,15 @@ export interface Device {
   normally_closed?: boolean;
   type?: string;
   tagged?: boolean;
+  /** On a switch: a fault lies somewhere behind it, and each device there is `suspected`. */
+  faulted?: boolean;
+  suspected?: boolean;
+  tripped?: boolean;
+  defective?: boolean;
+  /** Given only where they are not the standard limits. */
+  max_loading_percent?: number;
+  min_vm_pu?: number;
+  max_vm_pu?: number;
 }
 
 export interface Warning {

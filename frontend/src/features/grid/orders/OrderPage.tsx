@@ -10,7 +10,7 @@ import { formatMoment } from "../../../i18n/time";
 import { NetworkMap } from "../map/NetworkMap";
 import { devicesIn, isActive, nextStep, type Order, type Step, useWording } from "./order";
 import { PrintSheet } from "./PrintSheet";
-import { CancelOrder, ConfirmStep } from "./recording";
+import { CancelOrder, ConfirmStep, FailStep, Suspended } from "./recording";
 import { Assurance, Checks, OrderStatus, Progress, Stakes } from "./SheetParts";
 import { useOrderText } from "./text";
 
@@ -19,6 +19,7 @@ function Steps({ order }: { order: Order }) {
   const say = useWording();
   const language = useLanguage();
   const [confirming, setConfirming] = useState<Step>();
+  const [failing, setFailing] = useState<Step>();
   const next = nextStep(order);
   const list = useRef<HTMLOListElement>(null);
   const asked = useRef(false);
@@ -48,15 +49,21 @@ function Steps({ order }: { order: Order }) {
               )}
               {step === next && <Checks checks={step.checks} />}
               {step === next && order.may_operate && (
-                <Button variant="primary" icon={Check} onClick={() => setConfirming(step)}>
-                  {t.confirm(step.number)}
-                </Button>
+                <div className="row">
+                  <Button variant="primary" icon={Check} onClick={() => setConfirming(step)}>
+                    {t.confirm(step.number)}
+                  </Button>
+                  <Button variant="quiet" onClick={() => setFailing(step)}>
+                    {t.failedStep}
+                  </Button>
+                </div>
               )}
             </div>
           </li>
         ))}
       </ol>
       {confirming && <ConfirmStep order={order} step={confirming} onClose={() => setConfirming(undefined)} />}
+      {failing && <FailStep order={order} step={failing} onClose={() => setFailing(undefined)} />}
     </>
   );
 }
@@ -107,7 +114,8 @@ export function OrderPage({ path }: { path: string }) {
           {t.audit}
         </Link>
       </div>
-      {order.reason && (
+      {order.status === "suspended" && <Suspended order={order} />}
+      {order.reason && order.status !== "suspended" && (
         <Banner tone={stopped ? "danger" : "neutral"} title={stopped ? t.stoppedTitle : t.cancelledTitle}>
           <p>{say(order.reason)}</p>
           <p>{t.leftAs(order.done)}</p>

@@ -27,7 +27,7 @@ function OrderList() {
     <Filter
       label={t.status}
       value={status}
-      options={[["", t.all], ["issued,in_progress", t.active], ...ended]}
+      options={[["", t.all], ["issued,in_progress,suspended", t.active], ...ended]}
       onChange={(status) => setQuery({ status, offset: 0 })}
     />
   );

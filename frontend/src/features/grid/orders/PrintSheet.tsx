@@ -6,13 +6,10 @@ import { Notes } from "./SheetParts";
 import { useOrderText } from "./text";
 import "./print.css";
 
-/** The order on paper. While it is mounted, printing the page prints this and nothing else. */
-export function PrintSheet({ order }: { order: Order }) {
-  const t = useOrderText();
-  const say = useWording();
+/** Paper travels, so its times name their zone. */
+export function usePaperTime() {
   const language = useLanguage();
-  // Paper travels, so its times name their zone.
-  const moment = (iso: string) =>
+  return (iso: string) =>
     new Date(iso).toLocaleString(language, {
       year: "numeric",
       month: "short",
@@ -22,6 +19,13 @@ export function PrintSheet({ order }: { order: Order }) {
       hourCycle: "h23",
       timeZoneName: "short",
     });
+}
+
+/** The order on paper. While it is mounted, printing the page prints this and nothing else. */
+export function PrintSheet({ order }: { order: Order }) {
+  const t = useOrderText();
+  const say = useWording();
+  const moment = usePaperTime();
   const facts = [
     [t.requestedBy, order.requested_by],
     [t.signedBy, order.signed_by],

@@ -9,6 +9,7 @@ import "./orders.css";
 const TONES: Record<OrderSummary["status"], Tone> = {
   issued: "info",
   in_progress: "warn",
+  suspended: "danger",
   completed: "ok",
   cancelled: "neutral",
   stopped: "danger",

@@ -46,6 +46,8 @@ export interface Sheet extends Heading {
 /** How the network departs from normal. */
 export interface Positions {
   switches: Record<string, boolean>;
+  /** By key, for branches that are their own switch. */
+  branches?: Record<string, boolean>;
   earths: string[];
   tags: { device: string; holder: string }[];
 }
@@ -58,7 +60,7 @@ export interface Proposal extends Sheet {
 export interface OrderSummary extends Heading {
   number: number;
   label: string;
-  status: "issued" | "in_progress" | "completed" | "cancelled" | "stopped";
+  status: "issued" | "in_progress" | "suspended" | "completed" | "cancelled" | "stopped";
   done: number;
   total: number;
   reason: Worded | null;

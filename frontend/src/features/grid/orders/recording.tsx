@@ -1,11 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { postJson } from "../../../api/http";
-import { refreshLive } from "../../../api/queries";
 import { Button } from "../../../components/Button";
-import { ErrorBanner } from "../../../components/Feedback";
+import { Banner, ErrorBanner } from "../../../components/Feedback";
 import { Modal } from "../../../components/Modal";
 import { useCommonText } from "../../../components/text";
+import { refreshRecord } from "../network";
 import { type Order, type Step, useWording } from "./order";
 import { useOrderText } from "./text";
 
@@ -25,7 +25,7 @@ interface RecordProps {
 /** Asks before a change that cannot be undone, and closes only once the server has it. */
 function Record({ title, path, body, yes, no, variant, possible, onClose, children }: RecordProps) {
   const common = useCommonText();
-  const sending = useMutation({ mutationFn: () => postJson(path, body), onSettled: refreshLive });
+  const sending = useMutation({ mutationFn: () => postJson(path, body), onSettled: refreshRecord });
   const refused = sending.isError && !possible;
   return (
     <Modal title={title} onClose={onClose}>
@@ -69,6 +69,64 @@ export function ConfirmStep({ order, step, onClose }: { order: Order; step: Step
   );
 }
 
+function Reason({ value, onChange }: { value: string; onChange(value: string): void }) {
+  return (
+    <label className="field">
+      <span>{useOrderText().reason}</span>
+      <input
+        data-autofocus
+        maxLength={2000}
+        value={value}
+        onChange={({ target }) => onChange(target.value)}
+      />
+    </label>
+  );
+}
+
+export function FailStep({ order, step, onClose }: { order: Order; step: Step; onClose(): void }) {
+  const t = useOrderText();
+  const say = useWording();
+  const [note, setNote] = useState("");
+  return (
+    <Record
+      title={t.failedTitle(step.number, order.label)}
+      path="/api/network/events"
+      body={{ type: "step_failed", order: order.number, step: step.number, note: note.trim() }}
+      yes={t.recordFailure}
+      no={t.back}
+      variant="danger"
+      possible={order.may_operate && order.done < step.number}
+      onClose={onClose}
+    >
+      <p className="order-readback">{say(step)}</p>
+      <p className="muted">{t.failedHelp}</p>
+      <Reason value={note} onChange={setNote} />
+    </Record>
+  );
+}
+
+export function Suspended({ order }: { order: Order }) {
+  const t = useOrderText();
+  const say = useWording();
+  const resuming = useMutation({
+    mutationFn: () => postJson(`/api/orders/${order.number}/resume`, {}),
+    onSettled: refreshRecord,
+  });
+  const resume = order.may_operate && (
+    <Button busy={resuming.isPending} onClick={() => resuming.mutate()}>
+      {t.resume}
+    </Button>
+  );
+  return (
+    <>
+      <Banner tone="danger" title={t.suspendedTitle} action={resume}>
+        {order.reason && <p>{say(order.reason)}</p>}
+      </Banner>
+      {resuming.error && <ErrorBanner error={resuming.error} />}
+    </>
+  );
+}
+
 export function CancelOrder({ order, onClose }: { order: Order; onClose(): void }) {
   const t = useOrderText();
   const [reason, setReason] = useState("");
@@ -84,15 +142,7 @@ export function CancelOrder({ order, onClose }: { order: Order; onClose(): void 
       onClose={onClose}
     >
       <p>{t.cancelHelp(order.done)}</p>
-      <label className="field">
-        <span>{t.reason}</span>
-        <input
-          data-autofocus
-          maxLength={2000}
-          value={reason}
-          onChange={({ target }) => setReason(target.value)}
-        />
-      </label>
+      <Reason value={reason} onChange={setReason} />
     </Record>
   );
 }

@@ -1,11 +1,12 @@
 import { type Device, devicesOf, type Scene, withDevices } from "../map/scene";
 import type { Positions, Step } from "./order";
 
-const closedIn = ({ switches }: Positions, device: Device) => switches[device.id] ?? device.normally_closed;
+const closedIn = ({ switches, branches }: Positions, device: Device) =>
+  (device.layer === "switch" ? switches[device.id] : branches?.[device.key]) ?? device.normally_closed;
 
 /** Whether any switch has moved since an order was drafted on these positions. */
 export const hasMoved = (scene: Scene, start: Positions) =>
-  devicesOf(scene).some((device) => device.layer === "switch" && device.closed !== closedIn(start, device));
+  devicesOf(scene).some((device) => device.closed !== closedIn(start, device));
 
 /** The network after these steps. What was not calculated for that moment is shown as unknown. */
 export function afterSteps(scene: Scene, start: Positions, steps: Step[]): Scene {
@@ -25,7 +26,7 @@ export function afterSteps(scene: Scene, start: Positions, steps: Step[]): Scene
   const moved = hasMoved(scene, start);
   return withDevices(scene, (device) => ({
     ...device,
-    ...(device.layer === "switch" && { closed: closed.get(device.key) ?? closedIn(start, device) }),
+    ...(device.closed !== undefined && { closed: closed.get(device.key) ?? closedIn(start, device) }),
     energised: last ? !dead.has(device.key) : device.energised,
     earthed: earths.has(device.key),
     tagged: tagged.has(device.key),

@@ -11,6 +11,7 @@ export const useOrderText = defineText(
     statuses: {
       issued: "Issued",
       in_progress: "In progress",
+      suspended: "Suspended",
       completed: "Completed",
       cancelled: "Cancelled",
       stopped: "Stopped",
@@ -66,6 +67,13 @@ export const useOrderText = defineText(
     reason: "Reason (optional)",
     keep: "Keep the order",
     stoppedTitle: "This order was stopped",
+    suspendedTitle: "This order is suspended. Do not carry out any more of it.",
+    resume: "Check again and resume",
+    failedStep: "It failed",
+    failedTitle: (n: number, label: string) => `Did step ${n} of ${label} fail?`,
+    failedHelp: "The order stops. A switch that did not move is not used again until its repair is recorded.",
+    recordFailure: "Record the failure",
+    back: "Go back",
     cancelledTitle: "This order was cancelled",
     leftAs: (done: number) =>
       done
@@ -85,6 +93,7 @@ export const useOrderText = defineText(
     statuses: {
       issued: "已签发",
       in_progress: "执行中",
+      suspended: "已暂停",
       completed: "已完成",
       cancelled: "已作废",
       stopped: "已中止",
@@ -140,6 +149,13 @@ export const useOrderText = defineText(
     reason: "原因（可选）",
     keep: "保留此票",
     stoppedTitle: "此票已中止",
+    suspendedTitle: "此票已暂停，不得继续操作。",
+    resume: "重新校核并继续",
+    failedStep: "执行失败",
+    failedTitle: (n, label) => `${label} 第 ${n} 步是否执行失败？`,
+    failedHelp: "操作票将中止。未能动作的开关在记录修复之前不再使用。",
+    recordFailure: "记录失败",
+    back: "返回",
     cancelledTitle: "此票已作废",
     leftAs: (done) => (done ? `前 ${done} 步保持记录。请让“调度”按当前状态重新拟票。` : "未记录任何步骤。"),
     readOnly: "你的角色只能查看此票，不能确认步骤。",
