@@ -140,7 +140,7 @@ def test_a_fault_in_loose_words_is_asked_about(team):
     chat = team.chat()
     study = chat.answer("no", chat.say("Line 44 has no fault").question)
     assert "At once" in study.text and "faulted" not in team.on_map("line:44")
-    order = chat.answer("yes", chat.say("There is a fault on Line 44 near the school").question)
+    order = chat.answer("yes", chat.say("Line 44 has a fault near the school").question)
     assert order.question["goal"] == "fault" and team.on_map("line:44")["faulted"]
 
 

@@ -45,7 +45,7 @@ def texts(plan):
 def test_no_goal_lets_an_order_close_onto_a_fault(sample, goal):
     state = faulted(sample, "line:5")
     order = grid.plan(sample, state, "fault", "line:5").order
-    for at, switch, code in ((0, 14, "fault_still_live"), (1, 144, "closes_onto_fault")):
+    for at, switch, code in ((0, 14, "fault_still_live"), (1, 107, "closes_onto_fault")):
         tie = grid.parse_order(sample, f"close Switch {switch}")
         result = edited(sample, state, order, [*order.steps[:at], *tie, *order.steps[at:]], goal=goal)
         assert (result.verdict.failed_step, codes(result.reasons)) == (at + 1, [code])
@@ -108,7 +108,7 @@ def test_a_fault_behind_a_breaker_keeps_its_feeder_off_until_it_is_found(sample)
     state = faulted(sample, breaker.key)
     assert texts(grid.plan(sample, state, "fault", breaker)) == [f"Open {breaker.name}"]
     state = done(sample, state, "fault", breaker)
-    for text in (f"close {breaker.name}", "open Switch 7, open Switch 8, close Switch 144"):
+    for text in (f"close {breaker.name}", "open Switch 7, open Switch 8, close Switch 107"):
         assert codes(typed(sample, state, text).reasons) == ["closes_onto_fault_behind"]
     assert codes(grid.plan(sample, state, "resupply").reasons) == ["cannot_resupply", "open_faults"]
     state = done(sample, faulted(sample, "line:5", state), "fault", "line:5")
@@ -120,6 +120,18 @@ def test_a_fault_behind_a_breaker_keeps_its_feeder_off_until_it_is_found(sample)
 def test_a_fault_is_isolated_beyond_a_switch_that_cannot_move(sample, mark):
     state = done(sample, faulted(sample, "line:5", grid.State(**mark)), "fault", "line:5")
     assert state.earths == ["line:5"] and 7 not in state.switches
+
+
+def test_a_fault_is_isolated_beyond_a_bay_whose_breaker_is_stuck(station):
+    state = faulted(station, "line:0", grid.State(defective=["switch:5"]))
+    assert "Open QA-END" in texts(grid.plan(station, state, "fault", "line:0"))
+
+
+def test_two_jobs_that_keep_each_other_dead_can_both_end(station):
+    state = done(station, done(station, NORMAL, "isolate", "bus:7"), "isolate", "bus:8")
+    first = grid.plan(station, state, "restore", "bus:7")
+    assert "target_dead" in codes(first.verdict.warnings)
+    assert done(station, after(station, first.order.steps, state), "restore", "bus:8") == NORMAL
 
 
 def test_a_fault_with_no_switch_to_its_source_is_isolated_as_far_as_it_can_be(sample):

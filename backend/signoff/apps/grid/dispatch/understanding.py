@@ -13,7 +13,7 @@ from signoff.apps.grid.dispatch.page import Markdown, Words
 from signoff.apps.grid.dispatch.routing.clauses import Names
 from signoff.apps.grid.dispatch.routing.commands import read_command, reports_progress
 from signoff.apps.grid.dispatch.routing.model import reroute
-from signoff.apps.grid.dispatch.routing.reports import read_question, read_report
+from signoff.apps.grid.dispatch.routing.reports import holds_fault_report, read_question, read_report
 from signoff.apps.grid.dispatch.routing.rules import MAX_CHARACTERS, route_by_rules, routed_to
 from signoff.apps.grid.dispatch.routing.tasks import EVENTS, Routing, Specialist, Task
 from signoff.apps.grid.dispatch.state import Doubt, Job, State, language_of
@@ -69,7 +69,10 @@ def _read(state: State, sources: Sources) -> Routing:
         return Routing([Task(task, question)], plain=True)
     if repeated := repeated_tasks(question, _memory(state), names):
         return Routing(repeated, plain=True)
-    return route_by_rules(question, names)
+    routing = route_by_rules(question, names)
+    if not routing.tasks and holds_fault_report(question, names):
+        return Routing([Task("fault", question)], plain=True)
+    return routing
 
 
 def _memory(state: State) -> Memory:

@@ -8,6 +8,7 @@ from signoff.apps.grid.network.graph import Mask
 from signoff.apps.grid.network.model import GENERATOR_KINDS, Note, State, note
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.orders.replay import Replay
+from signoff.apps.grid.orders.work import is_left_dead
 from signoff.apps.grid.orders.zones import fixed_switches, live_faults, protecting_breakers, vertices_of
 from signoff.apps.grid.solver.limits import unrated_branches, unrated_switches
 
@@ -31,6 +32,8 @@ def cautions(replay: Replay) -> list[Note]:
     if any(step.action in ("open", "close") and step.device.kind != "switch" for step in order.steps):
         notes.append(note("status_is_switch"))
     if order.goal == "restore":
+        if order.target and is_left_dead(network, replay.now.tree.live, order.target):
+            notes.append(note("target_dead", device=order.target))
         moved_for = replay.state.moved_for()
         left = [
             key for key in replay.state.off_normal() if not order.target or moved_for.get(key) == replay.work

@@ -1,6 +1,5 @@
 """Judges an order by one set of rules, whoever wrote it. Only the last check looks at its goal."""
 
-from signoff.apps.grid.network.graph import Mask
 from signoff.apps.grid.network.model import (
     STANDARD_LIMITS,
     Device,
@@ -17,7 +16,7 @@ from signoff.apps.grid.network.state import with_fault
 from signoff.apps.grid.orders.cautions import cautions, not_checked
 from signoff.apps.grid.orders.replay import Broken, Replay
 from signoff.apps.grid.orders.supply import Steps, check_ties_came_first
-from signoff.apps.grid.orders.work import with_holders
+from signoff.apps.grid.orders.work import is_held_up, is_left_dead, with_holders
 from signoff.apps.grid.orders.zones import fixed_switches, vertices_of, zone_around
 
 _NEGLIGIBLE_MW = 1e-6
@@ -78,7 +77,12 @@ def _check_radial(replay: Replay, steps: Steps, last: int | None) -> None:
     network, closed = replay.network, replay.closed
     if not (new := network.looped(closed)):
         return
-    if new := new - network.looped(network.normally_closed) - network.looped(replay.closed_at_start):
+    if (
+        new := new
+        - network.looped(network.normally_closed)
+        - network.looped(replay.closed_at_origin)
+        - network.looped(replay.closed_at_start)
+    ):
         on_loop = network.graph.meshed(closed)
         closers = [
             number
@@ -106,19 +110,17 @@ def _check_only_own_switching(replay: Replay, steps: Steps) -> None:
                 raise Broken(number, "own_work", note("anothers_switching", device=step.device))
 
 
-def is_left_dead(network: Network, live: Mask, target: Device) -> bool:
-    """A return cannot energise what is dead in the file too."""
-    vertices = network.vertices(target)
-    return not live[vertices].any() and bool(network.graph.tree(network.normally_closed).live[vertices].any())
-
-
 def _check_goal(replay: Replay, last: int | None) -> None:
     network, goal, target = replay.network, replay.order.goal, replay.order.target
     if goal == "relieve":
         for violation in replay.stated.violations(replay.now, 1) if not target else ():
             raise Broken(last, "goal", violation)
     elif goal == "restore":
-        if target and is_left_dead(network, replay.now.tree.live, target):
+        if (
+            target
+            and is_left_dead(network, replay.now.tree.live, target)
+            and not is_held_up(replay.state, target)
+        ):
             raise Broken(last, "goal", note("target_dead", device=target))
     elif goal != "resupply" and target:
         fault = replay.state.fault_at(target.key)

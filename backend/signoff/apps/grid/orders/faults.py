@@ -32,7 +32,7 @@ def isolate_faults(board: Board, state: State, faults: list[Fault]) -> Draft:
             draft = board.move(draft, breaker, False)
     for fault in faults:
         zone = zone_around(network, board.start.closed, fault.suspects, board.frozen)
-        if fault.located:
+        if fault.located or live_faults(network, State(faults=[fault]), draft.closed):
             draft = Isolation(board, zone).open_zone(draft)
     # No limit can stand against these openings.
     return replace(draft, excess=0, peak=0, worst=None)

@@ -21,14 +21,15 @@ from signoff.apps.grid.network.model import (
 )
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.network.state import apply_step, with_fault
-from signoff.apps.grid.orders.checker import is_left_dead, seal
+from signoff.apps.grid.orders.checker import seal
 from signoff.apps.grid.orders.faults import affected_by, isolate_faults, resupply
 from signoff.apps.grid.orders.isolation import Isolation
 from signoff.apps.grid.orders.pickup import NEGLIGIBLE_MW
 from signoff.apps.grid.orders.replay import tolerated_flows
 from signoff.apps.grid.orders.restoration import Restoration, positions_to_return_to, releasing_steps
 from signoff.apps.grid.orders.search import FORBIDDEN, Board, Draft, Score
-from signoff.apps.grid.orders.zones import island, live_faults, vertices_of, zone_around
+from signoff.apps.grid.orders.work import is_held_up, is_left_dead
+from signoff.apps.grid.orders.zones import fixed_switches, island, live_faults, vertices_of, zone_around
 from signoff.apps.grid.solver.flow import extreme, loading_of, solve_state
 from signoff.apps.grid.solver.limits import Bounds
 
@@ -144,7 +145,9 @@ def _isolate(network: Network, state: State, target: Device, shed: bool, limits:
     ):
         raise _NoOrder(note("already_outside_limits"), *violations)
     # The zone grows past a defective switch, but not past a tag, which its owner may lift.
-    zone = zone_around(network, closed, [target.key], {network.switch_place[key] for key in state.defective})
+    zone = zone_around(
+        network, closed, [target.key], fixed_switches(network, state.model_copy(update={"tags": []}))
+    )
     if network.wiring.root in zone.outer:
         raise _NoOrder(note("no_isolation", device=target, source=network.sources(zone.outer)))
     isolation = Isolation(board, zone)
@@ -221,14 +224,17 @@ def _restore(network: Network, state: State, target: Device | None, limits: Limi
     board = Board(network, released, limits, *tolerated_flows(network, state, energises))
     restoration = Restoration(board, target, aim)
     draft = restoration.run()
-    dead = target and is_left_dead(network, board.tree(draft).live, target)
-    if (dead or not (draft.moves or releases)) and restoration.nearest_miss:
+    steps = releases + _steps(board, draft)
+    dead = target is not None and is_left_dead(network, board.tree(draft).live, target)
+    # Work must be able to end while other work keeps it dead, or each could wait for the other.
+    stuck = dead and not (releases and target and is_held_up(_apply(network, state, steps), target))
+    if (stuck or not steps) and restoration.nearest_miss:
         raise _stopped_by(board, restoration.nearest_miss)
-    if target and dead:
+    if target and stuck:
         raise _NoOrder(note("cannot_energise", device=target), *_still_open(network, released))
     if not (target or draft.moves) and (still_open := _still_open(network, state)):
         raise _NoOrder(note("nothing_to_return"), *still_open)
-    return releases + _steps(board, draft)
+    return steps
 
 
 def _relieve(board: Board, target: Device | None, below: float | None) -> list[Step]:

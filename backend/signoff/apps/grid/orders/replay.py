@@ -47,7 +47,8 @@ class Replay:
         self.closed = self.closed_at_start = network.closed(state)
         self.start = self.now = solver_for(network).solve(self.closed)
         # Part-way through, what is tolerated is still what was there when the order was drafted.
-        baseline = solver_for(network).solve(network.closed(origin)) if origin else self.start
+        self.closed_at_origin = network.closed(origin) if origin else self.closed
+        baseline = solver_for(network).solve(self.closed_at_origin) if origin else self.start
         origin = origin or state
         at_end = network.graph.tree(positions_after(network, origin, order.steps)).live
         existing = [baseline, *tolerated_flows(network, origin, bool((at_end & ~baseline.tree.live).any()))]

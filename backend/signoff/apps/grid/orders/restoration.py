@@ -7,8 +7,9 @@ from itertools import chain, combinations
 import numpy as np
 
 from signoff.apps.grid.network.graph import Mask
-from signoff.apps.grid.network.model import Device, State, Step, make_step
+from signoff.apps.grid.network.model import NORMAL, Device, State, Step, make_step
 from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.orders.rules import Situation, rules_for
 from signoff.apps.grid.orders.search import Board, Draft
 
 
@@ -30,12 +31,21 @@ def positions_to_return_to(network: Network, state: State, target: Device | None
     if target is None:
         aim[free] = network.normally_closed[free]
         return aim
+    needed = {place.get(tag.device) for tag in state.tags if tag.holder == target.key}
+    # Work that has ended could not close what this work kept tagged, so its return is finished here.
+    returned = {
+        target.key,
+        *(
+            moved_for.get(network.switches[each].key)
+            for each in needed.intersection(free)
+            if each is not None
+        ),
+    }
     for move in state.moves:
-        if move.holder == target.key == moved_for[move.device]:
+        if move.holder and move.holder in returned and move.holder == moved_for[move.device]:
             aim[place[move.device]] = move.was_closed
     # The field, or work that has ended, may have opened what this work then relied on.
     left = [switch for switch in free if moved_for.get(network.switches[switch].key) != ""]
-    needed = {place.get(tag.device) for tag in state.tags if tag.holder == target.key}
     normal, vertex = network.graph.tree(network.normally_closed), network.vertex(target)
     needed.update(network.graph.boundary(set(network.vertices(target))))
     aim[[switch for switch in left if switch in needed and network.normally_closed[switch]]] = True
@@ -61,7 +71,7 @@ class Restoration:
         draft = self._search(self._moves, self.board.start)
         self.board.renew_budget()
         return self._search(
-            lambda at: chain(self._moves(at), self._open_transitions(at), self._dead_closings(at)), draft
+            lambda at: chain(self._moves(at), self._open_transitions(at), self._single_moves(at)), draft
         )
 
     def _search(self, moves: Callable[[Draft], Iterator[Draft]], best: Draft) -> Draft:
@@ -125,14 +135,17 @@ class Restoration:
             if switch not in board.bays and switch not in board.frozen and not live[ends].any():
                 yield board.move(draft, switch, bool(self.aim[switch]))
 
-    def _dead_closings(self, draft: Draft) -> Iterator[Draft]:
-        """Close what carries nothing yet, so that a section comes back whole, as it normally runs."""
-        board, live = self.board, self.board.tree(draft).live
-        for switch in np.flatnonzero(self.aim & ~draft.closed).tolist():
-            if switch in board.bays and not live[list(board.graph.ends.get(switch, ()))].any():
-                needed = board.to_close(draft.closed, switch)
-                if needed and self.aim[needed].all() and board.frozen.isdisjoint(needed):
-                    yield board.close(draft, switch)
+    def _single_moves(self, draft: Draft) -> Iterator[Draft]:
+        """Any one switch that the rules let go to its aim, as in a dead section or at a double busbar."""
+        board, network, live = self.board, self.network, self.board.tree(draft).live
+        loops = self.allowed_loops | network.looped(draft.closed)
+        for switch in sorted({*np.flatnonzero(draft.closed != self.aim).tolist()} - board.frozen):
+            step = make_step("close" if self.aim[switch] else "open", network.switches[switch])
+            at = Situation(network, NORMAL, draft.closed, step, step.device, "")
+            if any(rule(at) for rule in rules_for(at)) or network.looped(at.closed_after) - loops:
+                continue
+            if not network.load_mw[live & ~board.graph.tree(at.closed_after).live].any():
+                yield board.move(draft, switch, bool(self.aim[switch]))
 
     def _closings(self, draft: Draft) -> Iterator[Draft]:
         board, live = self.board, self.board.tree(draft).live

@@ -42,7 +42,7 @@ def _check_losses(replay: Replay, steps: Steps, lost: Mask) -> None:
 
 
 def _check_gaps(replay: Replay, steps: Steps, gaps: Mask) -> None:
-    """Fails at the first interruption that the order's own later closing would safely spare, if done first."""
+    """Fails at the first interruption that a later closing would safely spare, if done first."""
     network = replay.network
     for opening, closing in sorted(
         {*zip(replay.cut_by[gaps].tolist(), replay.fed_by[gaps].tolist(), strict=True)}

@@ -1,6 +1,7 @@
 """Whose work each step of an order is. It follows from the steps, so an edit cannot claim another's."""
 
-from signoff.apps.grid.network.model import Order, State, Step, Tag
+from signoff.apps.grid.network.graph import Mask
+from signoff.apps.grid.network.model import Device, Order, State, Step, Tag
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.orders.zones import guards, island
 
@@ -47,3 +48,18 @@ def _guarded(network: Network, state: State, order: Order) -> dict[str, set[str]
         elif step.action == "earth" and network.has(key := step.device.key):
             guarded[key] = {device.key for device in guards(network, island(network, closed, [key]))}
     return guarded
+
+
+def is_left_dead(network: Network, live: Mask, target: Device) -> bool:
+    """A return cannot energise what is dead in the file too."""
+    vertices = network.vertices(target)
+    return not live[vertices].any() and bool(network.graph.tree(network.normally_closed).live[vertices].any())
+
+
+def is_held_up(state: State, target: Device) -> bool:
+    """Whether anything but the work on `target` is off normal, and so may keep the supply from it."""
+    moved_for = state.moved_for()
+    others = [key for key in state.off_normal() if moved_for.get(key) != target.key]
+    return bool(
+        others or state.faults or state.defective or any(tag.holder != target.key for tag in state.tags)
+    )

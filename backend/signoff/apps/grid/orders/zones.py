@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from signoff.apps.grid.network.graph import Mask
 from signoff.apps.grid.network.model import GENERATOR_KINDS, Device, Fault, State
 from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.network.state import is_closed
 from signoff.apps.grid.orders.bays import bays
 
 
@@ -25,9 +26,15 @@ def guards(network: Network, section: set[int]) -> list[Device]:
 
 
 def fixed_switches(network: Network, state: State) -> set[int]:
-    """Those that may not be operated."""
+    """Those that may not be operated, with the disconnectors that could only follow them."""
     keys = {*state.defective, *(tag.device for tag in state.tags)}
-    return {network.switch_place[key] for key in keys if key in network.switch_place}
+    fixed = {network.switch_place[key] for key in keys if key in network.switch_place}
+    for switch in fixed & bays(network).keys():
+        bay = bays(network)[switch]
+        if is_closed(network, state, network.switches[switch].key):
+            fixed.update(bay.disconnectors if switch == bay.breaker else ())
+            fixed.update(bay.bus_side if bay.sided and switch in bay.line_side else ())
+    return fixed
 
 
 def fault_fed_by(network: Network, faults: list[Fault], closed: Mask, switch: int) -> Fault | None:
@@ -65,8 +72,7 @@ def zone_around(network: Network, closed: Mask, keys: Iterable[str], fixed: Coll
     wiring, bay_of = network.wiring, bays(network)
 
     def stays_closed(switch: int) -> bool:
-        breaker = bay_of[switch].breaker if switch in bay_of else switch
-        return bool(closed[switch]) and (switch in fixed or (breaker in fixed and bool(closed[breaker])))
+        return bool(closed[switch]) and switch in fixed
 
     inner = wiring.region(vertices_of(network, keys), stays_closed)
     outer = wiring.region(inner, lambda s: stays_closed(s) or (closed[s] and s not in bay_of))

@@ -87,6 +87,11 @@ def read_report(message: str, names: Names = NO_NAMES) -> str | None:
     return _form(_REPORTS, message, names, _LEAD, "[.!。]*")
 
 
+def holds_fault_report(message: str, names: Names = NO_NAMES) -> bool:
+    """Whether a part of the message reads as the report of a fault. That is enough to ask, not to record."""
+    return bool(re.search(_REPORTS["fault"], with_placeholders(message[:_LONGEST], names)))
+
+
 def read_question(message: str, names: Names = NO_NAMES) -> str | None:
     """The task that answers a question about the record."""
     return _form(_QUESTIONS, message, names, "(?:please |请问?)?", "[.?。]*")
