@@ -15,9 +15,12 @@ from pathlib import Path
 import psutil
 
 from benchmarks.figure import Figure
+from tests.apps.grid.dispatch.teams import Team, new_team
+from tests.support.model import FakeModel
 from tests.support.server import Server, message
 
 THREADS, CYCLES = 5_000, int(os.environ.get("SIGNOFF_BENCHMARK_CYCLES", "20000"))
+HUNG_RUNS = 200
 WRITE = "UPDATE parts SET reorder_level = reorder_level + 1 WHERE id = 1"
 SLOW_QUERY = (
     "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2e7) SELECT count(*) FROM n"
@@ -175,6 +178,33 @@ def under_load(folder: Path) -> Iterator[Figure]:
             yield Figure(f"Inbox request during {name}, p95", cheap_p95(server, load), "ms", idle, "idle")
 
 
+def signed_change(team: Team) -> float:
+    def change() -> None:
+        chat = team.requester.chat("sql")
+        chat.say(WRITE)
+        assert chat.by(team.approver).answer(True).status == "done"
+
+    return statistics.median(milliseconds(change) for _ in range(41))
+
+
+def beside_hung_runs(folder: Path) -> Figure:
+    let_go = threading.Event()
+    with FakeModel() as model, Server(folder, SIGNOFF_MODEL_TIMEOUT=600, **model.env) as server:
+        model.respond = lambda _: let_go.wait(600) and "Done."
+        team = new_team(server)
+        idle = signed_change(team)
+        for _ in range(HUNG_RUNS):
+            path = f"{server.chat('sql').path}/runs"
+            server.owner.post(path, assistant_id="sql", input=message("Which part costs the most?"))
+        time.sleep(2)
+        loaded = signed_change(team)
+        assert server.owner.post("/threads/count", status="busy") == HUNG_RUNS
+        let_go.set()
+    return Figure(
+        f"A signed change, with {HUNG_RUNS} runs waiting on a hung model", loaded, "ms", idle, "idle"
+    )
+
+
 def run(data: Path | None) -> Iterable[Figure]:
     helping = [sys.executable, "-m", "signoff", "--help"]
     taken = [milliseconds(lambda: subprocess.run(helping, capture_output=True, check=True)) for _ in range(7)]
@@ -182,6 +212,7 @@ def run(data: Path | None) -> Iterable[Figure]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         yield from under_load(folder / "loaded")
+        yield beside_hung_runs(folder / "hung")
         stock = stock_to_question(folder / "stock")
         with Server(folder / "long") as server:
             yield from long_thread(server)

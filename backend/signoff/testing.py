@@ -7,7 +7,7 @@ import time
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, Self
 from unittest.mock import patch
@@ -218,6 +218,8 @@ class Chat:
         return Reply(self._sandbox._loop.call(self._invoke, user, run | {"context": self.context}))
 
     async def _invoke(self, user: User, run: dict[str, Any]) -> Any:
+        caller = {"identity": user.name, "display_name": user.name, "permissions": list(astuple(user))}
+        run["config"] = {"configurable": {"langgraph_auth_user": caller}}
         await admit_run(user, self.graph_id, {"thread_id": self.thread_id, "kwargs": run})
         names = {"thread_id": self.thread_id, "graph_id": self.graph_id, "run_id": str(uuid.uuid4())}
         run["config"]["configurable"] |= names

@@ -16,7 +16,7 @@ from signoff.approvals.answering import record_answer
 from signoff.approvals.places import Place, open_request
 from signoff.errors import Unavailable
 from signoff.ledger import exclusive, people, reading, records, requests, threads, transaction, turns
-from signoff.ledger.models import RunSettings
+from signoff.ledger.models import Request, RunSettings
 from signoff.ledger.people import THE_OWNER
 from signoff.turn import Turn
 
@@ -79,9 +79,9 @@ class Slow:
 def as_another_instance(request, action):
     """It shares nothing with this process but the ledger."""
     with transaction() as db:
-        attempt = attempts._claim(db, requests.find(db, request.request_id), None)
-    if attempt is None:
-        return stored(request)
+        attempt = attempts._claim(db, request, None)
+    if isinstance(attempt, Request):
+        return attempt
     ending = attempt.run(action)
     with transaction() as db:
         return attempts._record(db, attempt.effect._request, *ending, delivered=False)
@@ -120,7 +120,7 @@ def test_work_under_a_lock_that_was_lost_is_not_committed(ledger):
 
 
 def fail_next(monkeypatch, name):
-    def fail(*_):
+    def fail(*_, **__):
         monkeypatch.setattr(attempts, name, stock)
         raise Unavailable("The disk is full.")
 
@@ -133,7 +133,7 @@ def test_an_ending_that_could_not_be_recorded_is_recorded_later(ledger, monkeypa
 
     def perform(*_):
         effects.append(1)
-        fail_next(monkeypatch, "transaction")
+        fail_next(monkeypatch, "write")
         return {"sent": True}
 
     action = Action(name="blind", arguments=Nothing, describe=None, perform=perform)

@@ -7,11 +7,10 @@ an earlier one can change nothing there. Its lease tells other instances that it
 import asyncio
 import contextvars
 import inspect
-import threading
 import time
 import uuid
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,7 +21,7 @@ from sqlalchemy import Connection
 from signoff.approvals.actions import Action, Effect, Result, find_action
 from signoff.approvals.run_settings import signed_config
 from signoff.errors import Conflict, Forbidden, Problem, Stale, Unavailable, Uncertain
-from signoff.ledger import people, reading, requests, transaction
+from signoff.ledger import people, reading, requests, write
 from signoff.ledger.models import Ending, Request, Status
 from signoff.ledger.people import User
 from signoff.redaction import redact
@@ -34,8 +33,7 @@ log = structlog.get_logger(__name__)
 
 # Threads of their own, so that no number of slow tools can hold up a signed action.
 _threads = ThreadPoolExecutor(256, "action")
-_starting = threading.Lock()
-_under_way: dict[str, Future[Request]] = {}
+_under_way: dict[str, asyncio.Task[Request]] = {}
 _awaited_by_runs: set[str] = set()
 # Endings that the ledger could not take yet. Without them, a full disk would turn "done" into "unknown".
 _unrecorded: dict[str, tuple[Request, Status, Ending]] = {}
@@ -58,15 +56,15 @@ async def carry_out(request: Request, action: Action[Any] | None = None) -> Requ
     key, loop = request.request_id, asyncio.get_running_loop()
     if _stopping and key not in _under_way:
         await loop.create_future()  # The stop cancels this run, and the next start goes on with it.
-    with _starting:
-        if key not in _under_way:
-            work = contextvars.copy_context().run
-            _under_way[key] = _threads.submit(work, _attempt_once, request, action, loop)
-        attempt = _under_way[key]
+    if key not in _under_way:
+        _under_way[key] = loop.create_task(_attempt_once(request, action))
+    attempt = _under_way[key]
+    if attempt.get_loop() is not loop:
+        return request
     if action:
         _awaited_by_runs.add(key)
     try:
-        return await asyncio.shield(asyncio.wrap_future(attempt))
+        return await asyncio.shield(attempt)
     finally:
         _awaited_by_runs.discard(key)
 
@@ -80,40 +78,39 @@ async def finish_actions() -> None:
     """For a server that is stopping: lets those under way end, and begins no other."""
     global _stopping
     _stopping = True
-    while attempts := list(_under_way.values()):
-        await asyncio.gather(*map(asyncio.wrap_future, attempts), return_exceptions=True)
+    while _under_way:
+        await asyncio.wait(list(_under_way.values()))
 
 
 def renew_leases(db: Connection) -> None:
     requests.renew_leases(db, under_way(), _holder, time.time() + LEASE_SECONDS)
 
 
-def _attempt_once(request: Request, own: Action[Any] | None, loop: asyncio.AbstractEventLoop) -> Request:
-    key = request.request_id
+async def _attempt_once(request: Request, own: Action[Any] | None) -> Request:
+    key, loop = request.request_id, asyncio.get_running_loop()
     try:
         if key not in _unrecorded:
-            with transaction() as db:
-                request = requests.get(db, request.team, key)
-                attempt = _claim(db, request, loop)
-            if attempt is None:
-                return request
-            _unrecorded[key] = (attempt.effect._request, *attempt.run(own))
-        with transaction() as db:
-            request = _record(db, *_unrecorded[key], delivered=key in _awaited_by_runs)
+            claimed = await write(_claim, request, loop)
+            if isinstance(claimed, Request):
+                return claimed
+            ended = await loop.run_in_executor(_threads, contextvars.copy_context().run, claimed.run, own)
+            _unrecorded[key] = (claimed.effect._request, *ended)
+        request = await write(_record, *_unrecorded[key], delivered=key in _awaited_by_runs)
         del _unrecorded[key]
         return request
     finally:
-        with _starting:
-            del _under_way[key]
+        del _under_way[key]
 
 
-def _claim(db: Connection, request: Request, loop: asyncio.AbstractEventLoop) -> "_Attempt | None":
+def _claim(db: Connection, request: Request, loop: asyncio.AbstractEventLoop) -> "_Attempt | Request":
+    """The request as it is now, if there is nothing to attempt."""
+    request = requests.get(db, request.team, request.request_id)
     if request.status is not Status.APPROVED:
-        return None
+        return request
     # A SQLite ledger has one server.
     is_alone = request.holder in (None, _holder) or db.dialect.name == "sqlite"
     if not is_alone and (request.lease_until or 0) > time.time():
-        return None
+        return request
     number, lease = request.attempts + 1, time.time() + LEASE_SECONDS
     requests.note(db, request, "effect_start", None, attempt=number)
     claimed = requests.change(db, request, attempts=number, holder=_holder, lease_until=lease)

@@ -4,6 +4,7 @@ Functions here block and take a connection first. Run one with `await write(func
 `await read(function, ...)`, or, off the event loop, inside `with transaction() as db`.
 """
 
-from signoff.ledger.engine import exclusive, look_up, read, reading, transaction, write
+from signoff.ledger.calls import look_up, read, write
+from signoff.ledger.engine import exclusive, reading, transaction
 
 __all__ = ["exclusive", "look_up", "read", "reading", "transaction", "write"]

@@ -1,38 +1,30 @@
 """Connections and locks. Writers take turns, so each transaction sees every earlier one whole."""
 
-import asyncio
 import json
 import sqlite3
 import threading
 import zlib
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 from pydantic_core import to_json
 from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
-from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import ArgumentError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from signoff.errors import Problem, Unavailable
 from signoff.settings import get_settings, until_settings_change
 
-P = ParamSpec("P")
-T = TypeVar("T")
-
 LEDGER_FILE = "ledger.sqlite"
 MOVED_FILE = "ledger.moved"
 _WRITER_LOCK, _NAMED_LOCK = 0x5160, 0x5161
 
-_writer = ThreadPoolExecutor(1, "ledger-write")
-_readers = ThreadPoolExecutor(4, "ledger-read")
-_writing = threading.Lock()
+WRITING = threading.Lock()
 _opening = threading.Lock()
 _held = threading.local()
-_reads_in_place = False
 _named_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
 
@@ -100,8 +92,9 @@ def engine() -> Engine:
         return _configured()
 
 
-def _unavailable(error: DBAPIError, consequence: str) -> Unavailable:
-    return Unavailable(f"The ledger cannot be used ({str(error.orig).splitlines()[0]}). {consequence}")
+def unavailable(error: Exception, consequence: str = "Nothing was recorded.") -> Unavailable:
+    cause = str(getattr(error, "orig", error)).splitlines()[0]
+    return Unavailable(f"The ledger cannot be used ({cause}). {consequence}")
 
 
 @contextmanager
@@ -110,7 +103,7 @@ def reading(ledger: Engine | None = None) -> Iterator[Connection]:
         with (ledger or engine()).connect() as db:
             yield db
     except (OperationalError, InterfaceError) as error:
-        raise _unavailable(error, "Nothing was recorded.") from error
+        raise unavailable(error) from error
     except PoolTimeout as error:
         raise Unavailable("The ledger has no free connection. Nothing was recorded.") from error
 
@@ -118,7 +111,7 @@ def reading(ledger: Engine | None = None) -> Iterator[Connection]:
 @contextmanager
 def transaction(ledger: Engine | None = None) -> Iterator[Connection]:
     """Commits all or nothing, with no other writer in between, in this process or another."""
-    with reading(ledger) as db, _writing:
+    with reading(ledger) as db, WRITING:
         is_sqlite = db.dialect.name == "sqlite"
         with db.begin() as work:
             if is_sqlite:
@@ -133,7 +126,7 @@ def transaction(ledger: Engine | None = None) -> Iterator[Connection]:
             except OperationalError as error:
                 if is_sqlite:
                     raise
-                raise _unavailable(
+                raise unavailable(
                     error, "It may or may not have recorded this: look before you repeat it."
                 ) from error
 
@@ -155,33 +148,3 @@ def exclusive(key: str) -> Iterator[None]:
                 yield
             finally:
                 _held.locks = outer
-
-
-async def write(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    def run() -> T:
-        with transaction() as db:
-            return work(db, *args, **kwargs)
-
-    return await asyncio.get_running_loop().run_in_executor(_writer, run)
-
-
-async def read(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    def run() -> T:
-        with reading() as db:
-            return work(db, *args, **kwargs)
-
-    return await asyncio.get_running_loop().run_in_executor(_readers, run)
-
-
-async def look_up(work: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    """`read`, for a few rows by their keys."""
-    if not _reads_in_place:
-        return await read(work, *args, **kwargs)
-    with reading() as db:
-        return work(db, *args, **kwargs)
-
-
-def look_up_in_place() -> None:
-    """A SQLite reader never waits for a writer, and finds a row faster than a thread can be woken."""
-    global _reads_in_place
-    _reads_in_place = engine().dialect.name == "sqlite"

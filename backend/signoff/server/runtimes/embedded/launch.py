@@ -19,7 +19,7 @@ from urllib.parse import quote
 import uvicorn
 
 from signoff.errors import Problem, Refused
-from signoff.ledger.engine import look_up_in_place
+from signoff.ledger.engine import engine
 from signoff.logs import configure_logs
 from signoff.server.home import only_server
 from signoff.server.operations.tracing import keep_tracing_off_unless_asked
@@ -106,7 +106,7 @@ def serve(host: str, port: int, *, config: Path | None, open_browser: bool) -> N
     project = load_project(config)
     configure_logs(settings.log_level)
     with only_server(), _listen(host, port) as listener:
-        look_up_in_place()
+        engine()
         name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         url = f"http://{name}:{listener.getsockname()[1]}"
         link = f"{url}/#token={quote(owner_token(), safe='')}"

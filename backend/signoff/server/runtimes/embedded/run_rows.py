@@ -74,7 +74,7 @@ async def _store_status(run: Row, thread: Row | None) -> None:
     ended = [run["status"], run["updated_at"].isoformat(), str(run["run_id"])]
     statements = [("UPDATE runs SET status = ?, updated_at = ? WHERE run_id = ?", ended)]
     try:
-        await checkpointer().sql(*statements, *([thread_rows.storing(thread)] if thread else []))
+        await checkpointer().save_rows(*statements, *([thread_rows.storing(thread)] if thread else []))
     except Unavailable:
         _unstored.append(run)
 
@@ -121,7 +121,7 @@ async def _store_before_it_starts(run: Row) -> None:
     row = [str(run["run_id"]), str(run["thread_id"]), run["updated_at"].isoformat(), dump(run)]
     starts_at, run["created_at"] = run["created_at"], _NEVER
     try:
-        await checkpointer().sql(("INSERT INTO runs VALUES (?, ?, 'pending', 0, ?, ?)", row))
+        await checkpointer().save_rows(("INSERT INTO runs VALUES (?, ?, 'pending', 0, ?, ?)", row))
     finally:
         run["created_at"] = starts_at
 

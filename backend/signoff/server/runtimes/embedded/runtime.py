@@ -12,6 +12,7 @@ from langgraph_api.models import run
 from langgraph_runtime_inmem import inmem_stream, lifespan, routes
 from langgraph_runtime_inmem.ops import Assistants, Crons
 
+from signoff.ledger.calls import keep_on_this_loop
 from signoff.patching import rely_on, replace, wrap
 from signoff.server.auth import MAKER_KEY
 from signoff.server.runtimes.agent_server import Stock
@@ -68,6 +69,8 @@ async def _tidy() -> None:
 
 @asynccontextmanager
 async def restored() -> AsyncIterator[None]:
+    keep_on_this_loop()
+    checkpointer().keep_on_this_loop()
     for name, stored in await checkpointer().sql(("SELECT name, items FROM collections", [])):
         in_memory(name).extend(load(stored))
     for cron in in_memory("crons"):

@@ -2,10 +2,10 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
-from functools import cache
+from contextlib import asynccontextmanager, closing, contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,10 +15,13 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.sqlite import AsyncSqliteStore
 
 from signoff.errors import Unavailable
+from signoff.group_commit import GroupCommit
 from signoff.settings import get_settings
 
 T = TypeVar("T")
+Statement = tuple[str, Sequence[Any]]
 CHECKPOINTS_FILE, STORE_FILE = "checkpoints.sqlite", "store.sqlite"
+SHORT_THREAD = 32  # checkpoints, which are read in under a millisecond
 
 _TABLES = """
 CREATE TABLE IF NOT EXISTS runs (
@@ -35,57 +38,112 @@ CREATE TABLE IF NOT EXISTS collections (name TEXT PRIMARY KEY, items BLOB NOT NU
 """
 
 
+_NTH_CHECKPOINT = "SELECT 1 FROM checkpoints WHERE thread_id = ? LIMIT 1 OFFSET ?"
+
+
+@contextmanager
+def _storing() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise Unavailable(f"The conversation cannot be stored ({error}).") from error
+
+
+def _execute(saver: SqliteSaver, statements: Sequence[Statement]) -> list[Any]:
+    return [saver.conn.execute(*statement).fetchall() for statement in statements][-1]
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, check_same_thread=False, timeout=30)
+    connection.executescript(
+        "PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL"
+    )
+    return connection
+
+
+class _OnLoop(SqliteSaver):
+    """The stock saver's statements, without its lock and its commits."""
+
+    def __init__(self, path: Path, owner: SqliteSaver) -> None:
+        super().__init__(_connect(path), serde=owner.serde)
+        self.setup()
+
+    @contextmanager
+    def cursor(self, transaction: bool = True) -> Generator[sqlite3.Cursor, None, None]:
+        with closing(self.conn.cursor()) as cursor:
+            yield cursor
+
+
 class Checkpoints(SqliteSaver):
-    """The stock saver on one thread: one hop a call, where the async saver makes four or more."""
+    """The stock saver. What a run does at each step stays on the event loop, and the rest takes a thread."""
 
     def __init__(self, path: Path) -> None:
-        connection = sqlite3.connect(path, check_same_thread=False, timeout=30)
-        connection.executescript(
-            "PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL"
-        )
-        connection.executescript(_TABLES)
-        super().__init__(connection)
+        super().__init__(_connect(path))
+        self.conn.executescript(_TABLES)
         self.setup()
         self._thread = ThreadPoolExecutor(1, "checkpoints")
+        self._reader, self._writer = _OnLoop(path, self), _OnLoop(path, self)
+        self._commits: GroupCommit | None = None
 
-    def run(self, work: Callable[..., T], *args: Any, **kwargs: Any) -> "asyncio.Future[T]":
-        """Calls take effect in the order made, whenever they are awaited."""
+    def keep_on_this_loop(self) -> None:
+        self._commits = GroupCommit(self._writer.conn, self.lock)
 
-        def attempt() -> T:
-            try:
-                return work(*args, **kwargs)
-            except sqlite3.OperationalError as error:
-                self.conn.rollback()
-                raise Unavailable(f"The conversation cannot be stored ({error}).") from error
+    async def run(self, work: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+        """On a thread, for work of any length."""
+        with _storing():
+            return await asyncio.get_running_loop().run_in_executor(
+                self._thread, partial(work, *args, **kwargs)
+            )
 
-        return asyncio.get_running_loop().run_in_executor(self._thread, attempt)
-
-    def sql(self, *statements: tuple[str, Sequence[Any]]) -> "asyncio.Future[list[Any]]":
-        """One transaction. Gives the rows of its last statement."""
+    async def sql(self, *statements: Statement) -> list[Any]:
+        """One transaction, on a thread. Gives the rows of its last statement."""
 
         def execute() -> list[Any]:
             with self.lock, self.conn:
-                return [self.conn.execute(*statement).fetchall() for statement in statements][-1]
+                return _execute(self, statements)
 
-        return self.run(execute)
+        return await self.run(execute)
+
+    async def save_rows(self, *statements: Statement) -> None:
+        """One short transaction. Such calls take effect in the order in which they were made."""
+        if self._commits and self._commits.is_at_hand:
+            await self._write(_execute, statements)
+        else:
+            await self.sql(*statements)
+
+    async def _write(self, work: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+        if not (self._commits and self._commits.is_at_hand):
+            return await self.run(work, self, *args, **kwargs)
+        with _storing():
+            return await self._commits.submit(partial(work, self._writer, *args, **kwargs))
+
+    async def _read(self, is_short: bool, work: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+        if not (is_short and self._commits and self._commits.is_at_hand):
+            return await self.run(work, self, *args, **kwargs)
+        with _storing():
+            return work(self._reader, *args, **kwargs)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await self.run(self.get_tuple, config)
+        return await self._read(True, SqliteSaver.get_tuple, config)
 
     async def alist(self, config: RunnableConfig | None, **options: Any) -> AsyncIterator[CheckpointTuple]:
         for item in await self.run(lambda: [*self.list(config, **options)]):
             yield item
 
     async def aput(self, *args: Any, **kwargs: Any) -> RunnableConfig:
-        return await self.run(self.put, *args, **kwargs)
+        return await self._write(SqliteSaver.put, *args, **kwargs)
 
     async def aput_writes(self, *args: Any, **kwargs: Any) -> None:
-        await self.run(self.put_writes, *args, **kwargs)
+        await self._write(SqliteSaver.put_writes, *args, **kwargs)
 
     async def aget_delta_channel_history(
         self, *, config: RunnableConfig, channels: Sequence[str]
     ) -> Mapping[str, DeltaChannelHistory]:
-        return await self.run(self.get_delta_channel_history, config=config, channels=channels)
+        thread = [str(config["configurable"]["thread_id"]), SHORT_THREAD]
+        is_long = await self._read(True, _execute, [(_NTH_CHECKPOINT, thread)])
+        return await self._read(
+            not is_long, SqliteSaver.get_delta_channel_history, config=config, channels=channels
+        )
 
     async def adelete_thread(self, thread_id: str) -> None:
         tables = ("checkpoints", "writes", "runs", "thread_states")

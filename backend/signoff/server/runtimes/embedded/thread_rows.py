@@ -141,14 +141,14 @@ async def _copy(stock: Stock, conn: Any, thread_id: Any, **options: Any) -> Any:
 async def _then_store(stock: Stock, *args: Any, **options: Any) -> Any:
     rows = [row async for row in await stock(*args, **options)]
     for row in rows:
-        await checkpointer().sql(storing(row))
+        await checkpointer().save_rows(storing(row))
     return stream_of(rows)
 
 
 async def _set_status(stock: Stock, conn: Any, thread_id: UUID, *args: Any) -> None:
     await stock(conn, thread_id, *args)
     if row := find(thread_id):
-        await checkpointer().sql(storing(row))
+        await checkpointer().save_rows(storing(row))
 
 
 async def _edit_state(stock: Stock, *args: Any, **options: Any) -> Any:
