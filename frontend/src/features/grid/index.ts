@@ -1,4 +1,4 @@
-import { ClipboardCheck, Map as MapIcon, ScanSearch, ScrollText, Waypoints, Zap } from "lucide-react";
+import { ClipboardCheck, Map as MapIcon, ScanSearch, BookOpenText, Waypoints, Zap } from "lucide-react";
 import { lazy } from "react";
 import type { Feature } from "../feature";
 
@@ -47,7 +47,7 @@ export default {
     {
       path: "/shift-log",
       title: { en: "Shift log", zh: "值班日志" },
-      icon: ScrollText,
+      icon: BookOpenText,
       view: lazy(() => import("./events/ShiftLogPage")),
       needsApp: "grid",
     },

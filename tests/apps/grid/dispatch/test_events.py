@@ -1,5 +1,6 @@
 """Recording what happened, and what that does to orders and answers."""
 
+import json
 import socket
 import time
 
@@ -29,6 +30,7 @@ def status(team, number):
         ("Switch 321 tripped on a fault", "fault"),
         ("线路44发生故障，请处理", "fault"),
         ("开关321之后有故障", "fault"),
+        ("Line 5 and Line 44 have faults", "fault"),
         ("Breaker 321 has tripped", "trip"),
         ("开关321跳闸", "trip"),
         ("Switch 7 was opened in the field", "opened"),
@@ -89,6 +91,9 @@ def test_an_event_is_read_back_audited_and_used(team):
     assert team.ask("Is Line 5 live?").text.startswith("**No.**")
     [entry] = team.auditor.get("/api/network/log")["entries"]
     assert entry["by"].endswith("requester") and entry["text"].endswith("<b>by hand</b>")
+
+    exported = [json.loads(line) for line in team.auditor.http.get("/api/audit/export").text.splitlines()]
+    assert [each["actor"] for each in exported if each["type"] == "field_event"] == [entry["by"]]
 
     team.carry_out("Restore supply")
     assert team.ask("What is off normal?").text.startswith("**Nothing is off normal")

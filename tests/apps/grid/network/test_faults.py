@@ -85,6 +85,11 @@ def test_a_return_touches_only_its_own_work(sample):
     assert codes(grid.check_steps(sample, both, order.steps + other.steps).reasons) == ["anothers_work"]
 
 
+def test_a_line_switched_out_by_a_typed_order_is_returned_by_name(sample):
+    out = after(sample, typed(sample, NORMAL, "close Switch 14; open Switch 7, Switch 8").order.steps)
+    assert done(sample, done(sample, out, "isolate", "line:5"), "restore", "line:5") == NORMAL
+
+
 def test_a_fault_stays_until_its_repair(sample):
     state = done(sample, faulted(sample, "line:5"), "fault", "line:5")
     assert codes(grid.plan(sample, state, "restore", "line:5").reasons) == ["not_repaired"]
@@ -101,6 +106,7 @@ def test_restoring_supply_lifts_no_earth_and_feeds_no_fault(sample):
     assert not grid.describe(sample, restored, "line:5").energised
     assert grid.power_flow(sample, restored).summary.lost_load_mw == 0
     assert codes(grid.plan(sample, restored, "restore").reasons)[0] == "nothing_to_return"
+    assert done(sample, repaired(sample, restored, "line:5"), "restore", "line:5") == working
 
 
 def test_a_fault_behind_a_breaker_keeps_its_feeder_off_until_it_is_found(sample):

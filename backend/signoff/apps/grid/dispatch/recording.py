@@ -140,6 +140,11 @@ async def _record(state: State, page: Markdown, turn: Turn, job: Job) -> Command
     result = state["result"] | {"events": events}
     if fields["type"] != "fault":
         return _end(reply(str(page), "done", highlight=job["devices"], **result) | {"focus": job["devices"]})
+    if job["devices"][1:]:
+        page.say(
+            "An order is about one fault. Once this one is carried out, report each of the others again.",
+            "一张操作票处理一个故障。执行完本票后，请逐个再次报告其余故障。",
+        )
     order: Job = {**job, "task": "fault", "devices": job["devices"][:1]}
     jobs = [order if each is job else each for each in state["jobs"]]
     return _consult(state, jobs, {"result": result, "read_back": str(page)})

@@ -9,6 +9,7 @@ from signoff.approvals import Choice, Input, Option, Unanswered, ask
 from signoff.apps import grid
 from signoff.apps.grid.dispatch.consulting import assignments
 from signoff.apps.grid.dispatch.jobs import Memory, make_jobs, repeated_tasks
+from signoff.apps.grid.dispatch.orders.store import active_numbers
 from signoff.apps.grid.dispatch.page import Markdown, Words
 from signoff.apps.grid.dispatch.routing.clauses import Names
 from signoff.apps.grid.dispatch.routing.commands import read_command, reports_progress
@@ -19,6 +20,7 @@ from signoff.apps.grid.dispatch.routing.tasks import EVENTS, Routing, Specialist
 from signoff.apps.grid.dispatch.state import Doubt, Job, State, language_of
 from signoff.blocking import in_thread
 from signoff.errors import Problem
+from signoff.ledger import reading
 from signoff.llm import ModelError, has_model
 from signoff.sources import Sources
 from signoff.workflow import FINISH, Update, current_turn, note_route, question_text, reply
@@ -61,9 +63,11 @@ def _read(state: State, sources: Sources) -> Routing:
     names = _own_names(question, sources)
     if (command := read_command(question, names)).verb != "show":
         return Routing([Task(command.verb if "tag" in command.verb else "orders", question)], plain=True)
-    if state.get("last_order") and reports_progress(question):
+    report, order = read_report(question, names), state.get("last_order")
+    # "Switch 14 closed" is about the thread's order for as long as that is open.
+    if order and reports_progress(question) and (not report or _is_open(sources.team, order)):
         return Routing([Task("orders", question)], plain=True)
-    if report := read_report(question, names):
+    if report:
         return Routing([Task(f"report_{report}", question)], plain=True)
     if task := read_question(question, names):
         return Routing([Task(task, question)], plain=True)
@@ -73,6 +77,11 @@ def _read(state: State, sources: Sources) -> Routing:
     if not routing.tasks and holds_fault_report(question, names):
         return Routing([Task("fault", question)], plain=True)
     return routing
+
+
+def _is_open(team: str, order: int) -> bool:
+    with reading() as db:
+        return order in active_numbers(db, team)
 
 
 def _memory(state: State) -> Memory:

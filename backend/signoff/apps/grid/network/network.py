@@ -180,7 +180,11 @@ class Network:
         return self._devices[key]
 
     def devices(self, *kinds: Kind) -> list[Device]:
-        return [device for device in self._devices.values() if not kinds or device.kind in kinds]
+        if kinds not in self._derived:
+            self._derived[kinds] = [
+                each for each in self._devices.values() if not kinds or each.kind in kinds
+            ]
+        return list(self._derived[kinds])
 
     def counts(self) -> dict[str, int]:
         return dict(Counter(device.kind for device in self._devices.values()))

@@ -71,7 +71,9 @@ def _with_move(network: Network, state: State, step: Step) -> list[Move]:
     if earlier and earlier[-1].holder == step.holder:
         undone = earlier[-1].was_closed == closes
         return [move for move in state.moves if move is not earlier[-1] or not undone]
-    if to_normal and not step.holder and not any(_is_open_work(state, move.holder) for move in earlier):
+    # Open work still returns its moves, and work puts back a load transfer that it has had to undo.
+    standing = (_is_open_work(state, move.holder) if move.holder else bool(step.holder) for move in earlier)
+    if to_normal and not any(standing):
         return [move for move in state.moves if move.device != key]
     return [*state.moves, Move(device=key, holder=step.holder, was_closed=not closes)]
 

@@ -336,8 +336,10 @@ WORDING: dict[str, tuple[str, str]] = EVENT_WORDING | {
         "无需操作：{device} 负载率为 {value:.1f}%，未超过 {limit:g}% 的限值。",
     ),
     "cannot_energise": (
-        "{device} cannot be energised now: faults, tags, earths or open switches keep supply from it.",
-        "目前无法向 {device} 送电：标示牌、接地线或断开的开关阻断了电源。",
+        "{device} cannot be energised now: faults, tags, earths or open switches keep supply from it."
+        " “Return the network to normal” undoes switching that belongs to no open work.",
+        "目前无法向 {device} 送电：标示牌、接地线或断开的开关阻断了电源。"
+        "如需撤销与未结工作无关的倒闸，请说“电网恢复正常运行方式”。",
     ),
     # Typed orders
     "order_empty": (

@@ -115,14 +115,14 @@ def _check_goal(replay: Replay, last: int | None) -> None:
     if goal == "relieve":
         for violation in replay.stated.violations(replay.now, 1) if not target else ():
             raise Broken(last, "goal", violation)
-    elif goal == "restore":
+    elif goal in ("restore", "resupply"):
         if (
             target
             and is_left_dead(network, replay.now.tree.live, target)
             and not is_held_up(replay.state, target)
         ):
             raise Broken(last, "goal", note("target_dead", device=target))
-    elif goal != "resupply" and target:
+    elif target:
         fault = replay.state.fault_at(target.key)
         keys = fault.suspects if fault else [target.key]
         if not network.wiring.tree(replay.closed).live[vertices_of(network, keys)].any():

@@ -30,7 +30,7 @@ from signoff.apps.grid.orders.restoration import Restoration, positions_to_retur
 from signoff.apps.grid.orders.search import FORBIDDEN, Board, Draft, Score
 from signoff.apps.grid.orders.work import is_held_up, is_left_dead
 from signoff.apps.grid.orders.zones import fixed_switches, island, live_faults, vertices_of, zone_around
-from signoff.apps.grid.solver.flow import extreme, loading_of, solve_state
+from signoff.apps.grid.solver.flow import extreme, loading_of
 from signoff.apps.grid.solver.limits import Bounds
 
 
@@ -55,8 +55,6 @@ def plan(
     kinds = ("bus", *BRANCH_KINDS, *(["switch"] if goal == "fault" else []))
     if goal == "typed" or (device.kind not in kinds if device else goal in ("isolate", "fault")):
         return Plan(reasons=[note("needs_target")])
-    if goal != "fault":
-        solve_state(network, state)
     result = Plan(reasons=[note("nothing_to_do")])
     try:
         for steps in _drafts(network, state, goal, device, shed, below, limits):
@@ -97,7 +95,7 @@ def _drafts(
     if goal == "fault" and target:
         yield from _after_fault(network, with_fault(network, state, target), target, limits)
     elif goal == "resupply":
-        yield _resupply(network, state, limits)
+        yield _resupply(network, state, target, limits)
     elif goal == "restore":
         yield _restore(network, state, target, limits)
     elif goal == "relieve":
@@ -141,7 +139,7 @@ def _isolate(network: Network, state: State, target: Device, shed: bool, limits:
     closed = board.start.closed
     # Planned work can wait for a healthy network. A fault, an overload or a restoration cannot.
     if not limits.tolerate_existing and (
-        violations := Bounds(network, limits).violations(board.solve(closed), 3)
+        violations := Bounds(network, limits).violations(board.start_flow, 3)
     ):
         raise _NoOrder(note("already_outside_limits"), *violations)
     # The zone grows past a defective switch, but not past a tag, which its owner may lift.
@@ -191,11 +189,16 @@ def _after_fault(network: Network, state: State, target: Device, limits: Limits)
         yield steps + (isolation.securing_steps(_apply(network, state, steps), target) if isolation else [])
 
 
-def _resupply(network: Network, state: State, limits: Limits) -> list[Step]:
-    """Isolate every fault and pick up dead load. No earth or tag is touched."""
+def _resupply(network: Network, state: State, target: Device | None, limits: Limits) -> list[Step]:
+    """Isolate every fault, and pick up the target's dead section or all of them. No earth or tag is touched."""
     board = Board(network, state, limits, *tolerated_flows(network, state, energises=True))
-    wanted = board.tree(board.start).live | network.graph.tree(network.normally_closed).live
+    wanted = network.graph.tree(network.normally_closed).live
+    if target:
+        wanted &= np.isin(np.arange(len(wanted)), list(island(network, board.start.closed, [target.key])))
+    wanted |= board.start_flow.tree.live
     draft = resupply(board, state, isolate_faults(board, state, state.faults), wanted)
+    if target and not board.tree(draft).live[network.vertex(target)]:
+        raise _NoOrder(note("cannot_energise", device=target), *_still_open(network, state))
     if not draft.moves and (mw := float(network.load_mw[wanted & ~board.tree(draft).live].sum())):
         raise _NoOrder(note("cannot_resupply", mw=mw), *_still_open(network, state))
     return _steps(board, draft)

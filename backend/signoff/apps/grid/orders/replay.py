@@ -9,11 +9,13 @@ from signoff.apps.grid.network.model import Check, Note, Order, State, Step, Ste
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.network.state import apply_step
 from signoff.apps.grid.orders.rules import Situation, rules_for
-from signoff.apps.grid.orders.work import work_of
+from signoff.apps.grid.orders.work import positions_after, work_of
 from signoff.apps.grid.orders.zones import after_clearing, clearing_switches, live_faults
 from signoff.apps.grid.solver.flow import extreme
 from signoff.apps.grid.solver.limits import Bounds, unrated_branches
 from signoff.apps.grid.solver.newton import Solution, solver_for
+
+_MEASURES = StepReport.model_fields.keys() - {"number", "checks"}
 
 
 class Broken(Exception):
@@ -31,14 +33,6 @@ def tolerated_flows(network: Network, state: State, energises: bool) -> list[Sol
     return [solver_for(network).solve(closed) for closed in positions]
 
 
-def positions_after(network: Network, state: State, steps: list[Step]) -> Mask:
-    closed = network.closed(state)
-    for step in steps:
-        if step.action in ("open", "close") and network.is_switch(step.device):
-            closed[network.switch_place[step.device.key]] = step.action == "close"
-    return closed
-
-
 class Replay:
     """`state` is where the replay starts, and `origin` where the order did, if it has begun."""
 
@@ -54,9 +48,11 @@ class Replay:
         existing = [baseline, *tolerated_flows(network, origin, bool((at_end & ~baseline.tree.live).any()))]
         self.bounds, self.stated = Bounds(network, order.limits, *existing), Bounds(network, order.limits)
         self.already_over = max(map(self.stated.count, existing))
-        self.work = work_of(origin, order)
+        # The work whose earth and tags the order may lift.
+        self.work = "" if order.goal == "resupply" else work_of(network, origin, order)
         self.reports: list[StepReport] = []
         self.warnings: list[Note] = []
+        self._measured: tuple[Solution, StepReport] | None = None
         self.touches = {order.target.key} if order.target and order.goal != "relieve" else set()
         self.ever_live = self.start.tree.live.copy()
         self._clearing = {
@@ -132,8 +128,13 @@ class Replay:
 
     def _measure(self, report: StepReport) -> None:
         network, now = self.network, self.now
+        if self._measured and self._measured[0] is now:
+            for name in _MEASURES:
+                setattr(report, name, getattr(self._measured[1], name))
+            return
+        self._measured = now, report
         vm = now.vm_pu[: len(network.buses)]
-        report.max_loading_percent = extreme(np.r_[now.loading_percent, now.switch_percent])[0]
+        report.max_loading_percent = extreme(np.concatenate([now.loading_percent, now.switch_percent]))[0]
         report.min_vm_pu, report.max_vm_pu = extreme(vm, -1)[0], extreme(vm)[0]
         report.lost_load_mw = self.megawatts(self.lost)
         dead = np.flatnonzero(~now.tree.live).tolist()

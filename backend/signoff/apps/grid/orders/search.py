@@ -41,7 +41,8 @@ class Board:
     def __init__(self, network: Network, state: State, limits: Limits, *tolerated: Solution) -> None:
         self.network, self.graph, self.bays = network, network.graph, bays(network)
         self.start = Draft(network.closed(state))
-        self.bounds = Bounds(network, limits, self.solve(self.start.closed), *tolerated)
+        self.start_flow = self.solve(self.start.closed)
+        self.bounds = Bounds(network, limits, self.start_flow, *tolerated)
         self.frozen = fixed_switches(network, state)
         self.barred: set[int] = set()
         self.kept_open: set[int] = set()

@@ -1,15 +1,17 @@
 """Whose work each step of an order is. It follows from the steps, so an edit cannot claim another's."""
 
 from signoff.apps.grid.network.graph import Mask
-from signoff.apps.grid.network.model import Device, Order, State, Step, Tag
+from signoff.apps.grid.network.model import BRANCH_KINDS, Device, Order, State, Step, Tag
 from signoff.apps.grid.network.network import Network
-from signoff.apps.grid.orders.zones import guards, island
+from signoff.apps.grid.orders.zones import guards, island, zone_around
 
 
-def work_of(state: State, order: Order) -> str:
-    """The key of the equipment that the order takes out or returns, or "" if there is none."""
-    if order.goal in ("relieve", "resupply"):
+def work_of(network: Network, state: State, order: Order) -> str:
+    """The key of the equipment whose outage the order is part of, or "" if there is none."""
+    if order.goal == "relieve":
         return ""
+    if order.goal == "resupply":
+        return _fault_served(network, state, order)
     if order.target:
         return order.target.key
     for step in order.steps:
@@ -18,12 +20,45 @@ def work_of(state: State, order: Order) -> str:
         holders = [tag.holder for tag in state.tags if tag.device == step.device.key and tag.holder]
         if step.action == "untag" and holders:
             return holders[0]
+    return _switched_out(network, state, order) if order.goal == "typed" else ""
+
+
+def _fault_served(network: Network, state: State, order: Order) -> str:
+    """The fault that the order isolates, or else the only one. Its return then undoes this switching too."""
+    operated = {network.switch_place.get(step.device.key) for step in order.steps}
+    for fault in state.faults:
+        around = zone_around(network, network.closed(state), fault.suspects).feeds
+        if fault.located and (len(state.faults) == 1 or operated.intersection(around)):
+            return fault.device
     return ""
+
+
+def _switched_out(network: Network, state: State, order: Order) -> str:
+    """The first line or transformer that the order cuts off by opening every switch around it."""
+    wiring, closed = network.wiring, positions_after(network, state, order.steps)
+    cut = wiring.tree(network.closed(state)).live & ~wiring.tree(closed).live
+    for vertex in cut.nonzero()[0].tolist():
+        zone = wiring.region([vertex], lambda _: False)
+        if (
+            (owner := network.owner(vertex))
+            and owner.kind in BRANCH_KINDS
+            and not closed[wiring.boundary(zone)].any()
+        ):
+            return owner.key
+    return ""
+
+
+def positions_after(network: Network, state: State, steps: list[Step]) -> Mask:
+    closed = network.closed(state)
+    for step in steps:
+        if step.action in ("open", "close") and network.is_switch(step.device):
+            closed[network.switch_place[step.device.key]] = step.action == "close"
+    return closed
 
 
 def with_holders(network: Network, state: State, order: Order) -> Order:
     """The order with each step marked as part of its work."""
-    work, tags = work_of(state, order), set(state.tags)
+    work, tags = work_of(network, state, order), set(state.tags)
     guarded = _guarded(network, state, order)
     steps: list[Step] = []
     for step in order.steps:
@@ -41,12 +76,11 @@ def with_holders(network: Network, state: State, order: Order) -> Order:
 
 def _guarded(network: Network, state: State, order: Order) -> dict[str, set[str]]:
     """For each piece of equipment that the order earths, the devices that must be tagged for it."""
-    closed, guarded = network.closed(state), {}
-    for step in order.steps:
-        if step.action in ("open", "close") and network.is_switch(step.device):
-            closed[network.switch_place[step.device.key]] = step.action == "close"
-        elif step.action == "earth" and network.has(key := step.device.key):
-            guarded[key] = {device.key for device in guards(network, island(network, closed, [key]))}
+    guarded = {}
+    for at, step in enumerate(order.steps):
+        if step.action == "earth" and network.has(key := step.device.key):
+            section = island(network, positions_after(network, state, order.steps[:at]), [key])
+            guarded[key] = {device.key for device in guards(network, section)}
     return guarded
 
 

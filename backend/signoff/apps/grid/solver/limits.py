@@ -1,8 +1,10 @@
 """Loading and voltage limits, applied to a solved flow."""
 
+from itertools import compress
+
 import numpy as np
 
-from signoff.apps.grid.network.graph import Mask
+from signoff.apps.grid.network.graph import Indices, Mask
 from signoff.apps.grid.network.model import BRANCH_KINDS, STANDARD_LIMITS, Device, Limits, Note, note
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.solver.newton import Real, Solution, solver_for
@@ -56,18 +58,20 @@ def own_limits(network: Network) -> dict[str, dict[str, float]]:
     return found
 
 
-def _without_rating(network: Network) -> list[tuple[Device, int]]:
-    return [
-        (device, network.vertex(device))
+def _without_rating(network: Network) -> tuple[list[Device], Indices]:
+    devices = [
+        device
         for device in network.devices(*BRANCH_KINDS)
         if float(network.item(device).ratings.get("max_i_ka", 0)) >= _UNRATED_KA
         or not all(max(network.data.branches[place].rated) > 0 for place in network.branches_of[device.key])
     ]
+    return devices, np.array([network.vertex(device) for device in devices], dtype=np.intp)
 
 
 def unrated_branches(network: Network, live: Mask) -> list[Note]:
     """Names the live lines and transformers whose loading cannot be checked, if there are any."""
-    unrated = [device for device, vertex in network.derived(_without_rating) if live[vertex]]
+    devices, vertices = network.derived(_without_rating)
+    unrated = list(compress(devices, live[vertices].tolist()))
     return [note("unrated_branches", devices=unrated)] if unrated else []
 
 
@@ -137,4 +141,5 @@ class Bounds:
 
 
 def _loadings(solution: Solution) -> Real:
-    return np.concatenate([solution.loading_percent, solution.switch_percent])
+    branches, switches = solution.loading_percent, solution.switch_percent
+    return np.concatenate([branches, switches]) if len(switches) else branches

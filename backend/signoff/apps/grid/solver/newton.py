@@ -137,7 +137,7 @@ class Solver:
         row[nodes] = self._fuse(closed, live, nodes)
         size = int(row.max()) + 1 if len(nodes) else 0
         joined = live[self.ends] & live[self.count : self.count + self.ends.shape[1]]
-        branch, end, _ = self.end_switches[:, ~closed[self.end_switches[2]]]
+        branch, end, _ = self.end_switches[:, np.flatnonzero(~closed[self.end_switches[2]])]
         joined[end, branch] = False
         through = joined[0] & joined[1]
         admittance = self.admittance * through

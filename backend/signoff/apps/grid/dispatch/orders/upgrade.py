@@ -26,7 +26,9 @@ def with_history(db: Connection, team: str, network: "Network", state: State) ->
         devices = [step.device for step in draft.steps] + ([draft.target] if draft.target else [])
         if not all(network.has(each.key) and network.device(each) == each for each in devices):
             continue
-        steps = with_holders(network, NORMAL, draft).steps
+        steps = with_holders(
+            network, draft.drafted_on if draft.network == network.digest else NORMAL, draft
+        ).steps
         confirmed += [
             (done.confirmed_at, step)
             for done, step in zip(order.steps, steps, strict=True)

@@ -26,14 +26,16 @@ _HANDLE_IT = (
 
 def _moved(verb: str, position: str, chinese: str) -> str:
     return (
-        rf"SW {_IS}(?:manually )?{verb}{_ON_SITE}|SW (?:is|was found) (?:now )?{position}{_ON_SITE}"
-        rf"|(?:the )?crew (?:has )?{verb} SW{_ON_SITE}|(?:record|log) SW (?:as )?{position}"
-        rf"|(?:现场)? ?SW ?(?:现场|就地|手动|被|已经?)+(?:{chinese})了?|现场已?经?(?:{chinese})了? ?SW"
+        rf"{_ANY} {_IS}(?:manually )?{verb}{_ON_SITE}|{_ANY} (?:is|was found) (?:now )?{position}{_ON_SITE}"
+        rf"|(?:the )?crew (?:has )?{verb} {_ANY}{_ON_SITE}|(?:record|log) {_ANY} (?:as )?{position}"
+        rf"|(?:现场)? ?{_ANY} ?(?:现场|就地|手动|被|已经?)+(?:{chinese})了?"
+        rf"|现场已?经?(?:{chinese})了? ?{_ANY}"
     )
 
 
 _REPORTS = {
-    "fault": rf"(?:DEV (?:has|has got|has had) {_FAULT}|DEV {_IS}(?:faulted|tripped|failed|faulty)|DEV fault"
+    "fault": rf"(?:DEV(?:, DEV)*(?: and DEV)? have (?:faults|tripped)|DEV(?: ?[和、] ?DEV)+ ?[均都]?发生故障"
+    rf"|DEV (?:has|has got|has had) {_FAULT}|DEV {_IS}(?:faulted|tripped|faulty)|DEV fault"
     rf"|(?:there is |we have |isolate )?{_FAULT} (?:is |was found |has occurred )?(?:(?:on|at|in) DEV"
     rf"|{_BEHIND})"
     rf"|SW {_IS}tripped (?:on|with) {_FAULT}"

@@ -34,8 +34,8 @@ def draft_order(query: Query, sources: Sources) -> Data:
     now = load_positions(sources)
     target = next(iter(query.devices), None)
     goal = GOALS.get(query.task) or _evident_goal(now, target)
-    if goal == "restore" and _only_supply(now, target, query):
-        goal, target = "resupply", None
+    if goal == "restore" and _SUPPLY.search(query.question):
+        goal = _goal_for_supply(now.state, target)
     below = _BELOW.search(query.question)
     plan = grid.plan(
         now.network,
@@ -49,13 +49,13 @@ def draft_order(query: Query, sources: Sources) -> Data:
     return _offer(plan, now, query, sources) | {"about": now.network.device(target).name if target else None}
 
 
-def _only_supply(now: Positions, target: str | None, query: Query) -> bool:
-    """Whether supply is to be restored, and no work returned. "Restore supply to Line 5" may mean either."""
-    return bool(_SUPPLY.search(query.question)) and (
-        target is None
-        or target not in {*now.state.under_work(), *now.state.moved_for().values()}
-        or bool(now.state.fault_at(target))
-    )
+def _goal_for_supply(state: State, target: str | None) -> Goal:
+    """Restoring supply returns no work, unless the request names the equipment of one."""
+    if target is None:
+        return "resupply"
+    if state.fault_at(target):
+        return "fault"
+    return "resupply" if state.faults and target not in state.under_work() else "restore"
 
 
 def _sparing_begun_orders(now: Positions, team: str) -> State:
