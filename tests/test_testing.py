@@ -46,7 +46,8 @@ def test_parallel_questions_are_answered_one_by_one_or_expire(sandbox, lines):
     with pytest.raises(Conflict, match="2 questions"):
         chat.answer(True)
     assert chat.answer(True, asked["b"]).status is None
-    assert (chat.expire().status, lines.written) == ("expired", ["b"])
+    assert (chat.expire().questions, lines.written) == ([], ["b"])
+    assert [sandbox.request(asked[text]).status for text in "ab"] == ["expired", "done"]
 
 
 async def test_it_works_in_an_async_test_and_with_a_context(sandbox, lines):

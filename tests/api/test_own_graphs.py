@@ -146,6 +146,15 @@ def test_graphs_are_printed(own):
     assert "Choose from" in own.cli("graph", "nope", check=False).stderr
 
 
+def test_the_page_on_testing_tests_the_first_example(tmp_path):
+    page = (ROOT / "docs/testing.md").read_text(encoding="utf-8")
+    (project(tmp_path) / "test_refunds.py").write_text(re.search(r"(?s)```python\n(.*?)```", page)[1])
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-W", "error"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert "1 passed" in done.stdout, done.stdout
+
+
 def test_the_api_is_not_loaded_until_it_is_used():
     code = "import sys, signoff.cli; from signoff import errors; assert 'langgraph' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
