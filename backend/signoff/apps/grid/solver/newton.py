@@ -187,7 +187,20 @@ class Solver:
         if solved is None:
             angles = self._dc_angles(equations, injection(np.ones(size, dtype=complex)).real, va)
             solved = None if angles is None else newton(np.nanmean(vm) * np.exp(1j * angles))
+        if solved is None:
+            unloaded = self._unloaded(equations, vm * np.exp(1j * va))
+            solved = None if unloaded is None else newton(unloaded)
         return solved
+
+    def _unloaded(self, equations: Equations, slacks: Complex) -> Complex | None:
+        """The voltages with no load: a start that allows for an odd ratio across a very small impedance."""
+        free = np.isnan(slacks)
+        voltage = np.where(free, 0, slacks)
+        try:
+            voltage[free] = splu(equations.matrix[free][:, free]).solve(-(equations.matrix @ voltage)[free])
+        except RuntimeError:
+            return None
+        return voltage if voltage.all() else None
 
     def _dc_angles(self, equations: Equations, power: Real, held: Real) -> Real | None:
         """A starting point that allows for transformers' phase shifts, as a flat start does not."""
