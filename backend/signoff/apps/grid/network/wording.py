@@ -23,6 +23,20 @@ WORDING: dict[str, tuple[str, str]] = {
         "{device} is at its reactive limit in the file's solution, and is kept there.",
         "{device} 在文件的潮流解中已达无功限值，计算中保持该值。",
     ),
+    "as_solved": (
+        "{device} keeps the reactive power that it has in the file's solution.",
+        "{device} 的无功功率保持为文件潮流解中的数值。",
+    ),
+    "beyond_line": (
+        "The file puts {device} beyond the end of {line}, so that line is not divided there.",
+        "文件中 {device} 的位置超出了 {line} 的长度，该线路未在此处分段。",
+    ),
+    "tap_unused": (
+        "{device} has the tap position {position:g} but no tap_changer_type, so it is solved at its neutral"
+        " tap, as in pandapower. To use the position, set that column to Ratio.",
+        "{device} 的分接头位置为 {position:g}，但未填写 tap_changer_type，"
+        "因此与 pandapower 一样按中间档位计算。如需采用该位置，请将此列设为 Ratio。",
+    ),
     "remote_control": (
         "{device} controls a distant bus. After switching or an outage, it holds its own voltage instead.",
         "{device} 控制远端母线电压；倒闸或停运后，按保持其机端电压计算。",
