@@ -197,3 +197,65 @@ def test_loading_is_against_the_permanent_limit(tmp_path):
     write_cgmes(tmp_path, 2, EQ=added)
     summary = grid.power_flow(grid.load_network(tmp_path)).summary
     assert summary.max_loading_percent == pytest.approx(100 * 9 / 18 / 3**0.5 / 0.5, abs=0.01)
+
+
+def test_a_junction_at_no_node_is_left_out(tmp_path):
+    junction = [element("Junction", "J"), element("Terminal", "J1", Terminal_ConductingEquipment="#J")]
+    assert solved(tmp_path, junction)["C"].vm_pu == pytest.approx(0.9, abs=1e-4)
+
+
+def along_the_line(kind, name, km, *nodes, **fields):
+    return equipment(kind, name, *nodes, Point_ACLineSegment="#L", Point_lengthFromTerminal1=km, **fields)
+
+
+@pytest.mark.parametrize("nodes", [(), ("D", "E")])
+@pytest.mark.parametrize(("is_open", "voltage"), [("false", pytest.approx(0.9, abs=1e-4)), ("true", None)])
+def test_a_cut_opens_its_line(tmp_path, nodes, is_open, voltage):
+    cut = along_the_line("Cut", "K", 0.25, *nodes, Switch_normalOpen=is_open)
+    buses = solved(tmp_path, bus("D", 20) + bus("E", 20) + cut)
+    assert buses["C"].vm_pu == voltage
+    near_side = buses["D" if nodes else "K side 1"].vm_pu
+    assert near_side == pytest.approx(1 if voltage is None else 0.975, abs=1e-4)
+
+
+def test_a_clamp_feeds_from_part_of_the_way_along_its_line(tmp_path):
+    clamps = along_the_line("Clamp", "K", 0.75, "D") + along_the_line("Clamp", "J", 0.25, "E")
+    buses = solved(tmp_path, bus("D", 20) + bus("E", 20) + clamps)
+    assert [buses[name].vm_pu for name in "EDC"] == pytest.approx([0.975, 0.925, 0.9], abs=1e-4)
+
+
+def test_a_cut_beyond_the_end_of_its_line_is_refused(tmp_path):
+    with pytest.raises(Problem, match="Cut K lies beyond the end of its line, L"):
+        solved(tmp_path, along_the_line("Cut", "K", 120, Switch_normalOpen="true"))
+
+
+def test_external_grids_of_the_same_priority_share_the_load(tmp_path):
+    mode = f"{NAMESPACES[2]}RegulatingControlModeKind.voltage"
+    control = element("RegulatingControl", "HC", Control_mode=mode, Control_targetValue=20)
+    fields = {"Grid_referencePriority": 1, "Grid_p": 0, "Grid_q": 0, "Grid_RegulatingControl": "#HC"}
+    added = [control, *bus("D", 20), *equipment("ExternalNetworkInjection", "H", "D", **fields)]
+    buses = solved(tmp_path, added + line("X", "D", "C", r=4, x=0.01))
+    assert buses["C"].vm_pu == pytest.approx((1 + 0.82**0.5) / 2, abs=1e-4)  # v (1 - v) = 0.045
+
+
+def test_a_compensator_off_its_target_keeps_its_solved_power(tmp_path):
+    mode = f"{NAMESPACES[2]}RegulatingControlModeKind.voltage"
+    control = element("RegulatingControl", "SC", Control_mode=mode, Control_targetValue=20)
+    added = [control, *bus("D", 20), *line("X", "A", "D", x=4)]
+    added += equipment(
+        "StaticVarCompensator",
+        "SVC",
+        "D",
+        Unit_q=0,
+        Unit_controlEnabled="false",
+        Unit_RegulatingControl="#SC",
+    )
+    flow = element("SvPowerFlow", "F", SvPowerFlow_Terminal="#SVC1", SvPowerFlow_p=0, SvPowerFlow_q=16)
+    assert solved(tmp_path, added, 18, SV=[flow])["D"].vm_pu == pytest.approx(0.8)
+
+
+def test_an_odd_ratio_across_a_tiny_impedance_is_solved(tmp_path):
+    added = bus("D", 10) + bus("E", 5) + transformer(("A", 20, 2), ("D", 16, 1e-4), ("E", 5, 0.1))
+    added += bus("F", 10) + line("X", "D", "F", r=0.01, x=1)
+    buses = solved(tmp_path, added + load("PF", "F", 0.01))
+    assert buses["D"].vm_pu == pytest.approx(1.6, abs=1e-3)

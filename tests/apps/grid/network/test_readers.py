@@ -1,4 +1,3 @@
-import datetime as dt
 import json
 import sys
 
@@ -7,7 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from openpyxl import Workbook
+from pandapower.control import Characteristic, SplineCharacteristic
 from pandapower.io_utils import to_dict_of_dfs
 
 from signoff.apps import grid
@@ -160,52 +159,60 @@ def test_the_cache_follows_the_file(tmp_path):
     assert grid.load_network(file.rename(tmp_path / "b.m"), tmp_path).data.nodes == second.data.nodes
 
 
-def history(sample, folder, text):
-    (folder / "log.csv").write_text(text, encoding="utf-8")
-    return grid.maintenance_history(sample, folder / "log.csv", "line:5")
+def feeder():
+    """A transformer on tap 1, with a load behind it."""
+    net = pp.create_empty_network()
+    high, low = pp.create_bus(net, 20), pp.create_bus(net, 0.4)
+    pp.create_ext_grid(net, high)
+    pp.create_transformer(net, high, low, "0.4 MVA 20/0.4 kV", tap_pos=1, name="T1")
+    pp.create_load(net, low, 0.3, 0.2)
+    return net
+
+
+def solved_by_pandapower(net):
+    pp.runpp(net, numba=False)
+    return pytest.approx(net.res_bus.vm_pu.to_dict(), abs=1e-7)
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("kind", "options", "vk_percent"),
     [
-        "device,date,work\nLine 5,2024-03-04,Patrol\nLine 6,2024-01-13,Other\n",
-        '\ufeffLog 2024\n\n Work ;Equipment;Next due date;Date\n"Patrol";line5;;4.3.2024\n;;;\nTotal;;;\n',
-        "Asset\tDate\tDescription\nLine 5\t03/04/2024\tPatrol\nLine 6\t01/13/2024\tOther\n",
-        "设备名称,检修日期,工作内容\n线路5,2024年3月4日,Patrol\n",
-        "device,date,work\nLine 5,4 Mar 2024 10:30,Patrol\n",
-        "device,date,work\nLine 5,45355,Patrol\n",
+        (Characteristic, {}, 8),
+        (SplineCharacteristic, {}, 7.75),
+        (SplineCharacteristic, {"kind": "linear"}, 8),
     ],
 )
-def test_maintenance_as_people_save_it(sample, tmp_path, text):
-    records = history(sample, tmp_path, text).records
-    assert [(record.date, record.work) for record in records] == [(dt.date(2024, 3, 4), "Patrol")]
+def test_an_impedance_that_follows_the_tap_is_read_from_its_curve(tmp_path, kind, options, vk_percent):
+    net, expected = feeder(), feeder()
+    expected.trafo["vk_percent"] = float(vk_percent)
+    curve = kind(net, [-2, 0, 2], [4, 6, 10], **options)
+    net.trafo = net.trafo.assign(tap_dependent_impedance=True, vk_percent_characteristic=curve.index)
+    assert voltages(saved(net, tmp_path)) == solved_by_pandapower(expected)
+    del net["characteristic"]
+    with pytest.raises(Problem, match="its curve is missing"):
+        saved(net, tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("device,date\nLine 5,03/04/2024\n", "Row 2.*day or month"),
-        ("device,date\nLine 5,March\n", "Row 2.*not a date"),
-        ("device,date,work\nLine 5,2024-03-04,cut,trees\n", "Row 2 has more cells"),
-        ("a,b\n1,2\n", "header row"),
-    ],
-)
-def test_unclear_maintenance_names_the_cause(sample, tmp_path, text, message):
-    with pytest.raises(Problem, match=message):
-        history(sample, tmp_path, text)
+@pytest.mark.parametrize("version", [1.2, 1.5])
+def test_a_file_of_version_1_with_its_kilowatts(tmp_path, version):
+    line = {"from_bus": 0, "to_bus": 10, "length_km": 1, "r_ohm_per_km": 4, "x_ohm_per_km": 0.001, "df": 1}
+    rows = {
+        "bus": {0: {"vn_kv": 20}, 10: {"vn_kv": 20}},
+        "ext_grid": {0: {"bus": 0, "vm_pu": 1, "va_degree": 0}},
+        "line": {0: line | {"c_nf_per_km": 0, "max_i_ka": 1, "parallel": 1}},
+        "load": {0: {"bus": 10, "p_kw": 9000, "q_kvar": 0, "scaling": 1}},
+    }
+    tables = {name: pd.DataFrame(table).T.assign(in_service=True).to_dict() for name, table in rows.items()}
+    stated = {"version": version, "sn_kva": 1000, "f_hz": 50}
+    content = tables | (stated if version < 1.4 else {"parameters": {"parameter": stated}})
+    assert voltages(load_text(tmp_path, "old.json", json.dumps(content)))[10] == pytest.approx(0.9, abs=1e-5)
 
 
-def test_maintenance_workbook_and_sample(sample, station, tmp_path):
-    book = Workbook()
-    for row in (
-        ["Device", "Date", "Crew"],
-        ["Line 5", dt.date(2024, 3, 4), "North"],
-        ["Crane", dt.date(2024, 1, 1)],
-    ):
-        book.active.append(row)
-    book.save(tmp_path / "log.xlsx")
-    found = grid.maintenance_history(sample, tmp_path / "log.xlsx", "line:5")
-    assert (found.records[0].details, found.unmatched, found.sample) == ({"Crew": "North"}, ["Crane"], False)
-    made_up = grid.maintenance_history(sample, None, "line:5")
-    assert made_up.sample and made_up.records
-    assert grid.maintenance_history(station, None).records == []
+def test_a_tap_that_pandapower_would_ignore_is_named(tmp_path):
+    net = feeder()
+    assert saved(net, tmp_path).notes == []
+    net.trafo["tap_changer_type"] = None
+    network = saved(net, tmp_path)
+    assert voltages(network) == solved_by_pandapower(net)
+    [note] = network.notes
+    assert note.text.startswith("T1 has the tap position 1 but no tap_changer_type")

@@ -14,19 +14,15 @@ from pydantic import BaseModel
 
 from signoff.apps.grid.network.archives import check_unpacked_size
 from signoff.apps.grid.network.lookup import exact_device, fold
+from signoff.apps.grid.network.maintenance_columns import NoDateOfWork, find_columns
 from signoff.apps.grid.network.model import BRANCH_KINDS, Device
 from signoff.apps.grid.network.network import Network
 from signoff.errors import Problem
 
 MAX_BYTES = 100_000_000
 _HEADER_ROWS = 30
-_HEADINGS = {
-    "device": r"(device|equipment|asset|element|component|plant)(name|id)?|设备(名称|编号)?",
-    "date": r"\w*date\w*|when|day|time|timestamp|(completed|performed|done)(on|at)?|\w*(日期|时间)",
-    "work": r"work\w*|description|activity|action|task|maintenance\w*|summary|\w*(内容|工作|描述|项目)",
-}
-_NOT_THE_DATE = re.compile("next|due|plan|updat|下次|计划")
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2(\d{4}|\d{2})\b")
+_LIKE_A_DATE = re.compile(r"\d+[./年-]\d+[./月-]\d|\d ?[^\W\d]{3,9}[ ,-]+\d|^\d{5}$")
 _EXCEL_EPOCH = dt.date(1899, 12, 30)
 _SAMPLE_WORK = {
     "line": (
@@ -110,22 +106,48 @@ def _read(network: Network, file: Path, _stamp: tuple[int, int]) -> list[Record]
     is_workbook = file.suffix.lower() in (".xlsx", ".xlsm")
     records: list[Record] = []
     found = False
-    for rows in _sheets(file) if is_workbook else _readings(file):
-        for place, (_, header) in enumerate(rows[:_HEADER_ROWS]):
-            if columns := _columns(header):
-                records += _records(network, header, columns, rows[place + 1 :])
+    faults: list[Problem] = []  # of sheets that have devices and dates, but no date of any work
+    for separator, rows in _sheets(file) if is_workbook else _readings(file):
+        for place, (_, cells) in enumerate(rows[:_HEADER_ROWS]):
+            header = _on_one_line(cells)
+            try:
+                columns = find_columns(header)
+            except NoDateOfWork as fault:
+                faults.append(fault)
+                break
+            if columns:
+                _check_quotes(network, columns, separator, rows[place:])
+                body = [(number, _on_one_line(row)) for number, row in rows[place + 1 :]]
+                records += _records(network, header, columns, body)
                 found = True
                 break
         if found and not is_workbook:
             break
     if not found:
-        raise Unreadable(
-            "It needs a header row with a device column and a date column, such as: device, date, work."
-        )
+        needs = "It needs a header row with a device column and a date column, such as: device, date, work."
+        raise faults[0] if faults else Unreadable(needs)
     return _newest_first(records)
 
 
-def _sheets(file: Path) -> Iterator[list[Row]]:
+def _on_one_line(row: list[str]) -> list[str]:
+    return [" ".join(cell.split()) for cell in row]
+
+
+def _check_quotes(network: Network, columns: dict[str, int], separator: str, rows: list[Row]) -> None:
+    """A quote that is left open makes one cell of the rows after it, up to the next quote or the end."""
+    for number, row in rows if separator else ():
+        # Split as if it had no quotes, such a row has a further line that is a record of its own.
+        for cells in (line.split(separator) for line in separator.join(row).split("\n")[1:]):
+            if len(cells) > max(columns["device"], columns["date"]):
+                device, date = (cells[columns[role]].strip(' "')[:100] for role in ("device", "date"))
+                is_dated, is_known = _LIKE_A_DATE.search(date), exact_device(network, device)
+                if (is_dated and (is_known or len(cells) == len(rows[0][1]))) or (is_known and not date):
+                    raise Unreadable(
+                        f'Row {number} opens a quote (") that runs on into the rows after it. Close it.'
+                    )
+
+
+def _sheets(file: Path) -> Iterator[tuple[str, list[Row]]]:
     from openpyxl import load_workbook
 
     check_unpacked_size(file)
@@ -133,36 +155,28 @@ def _sheets(file: Path) -> Iterator[list[Row]]:
         book = load_workbook(io.BytesIO(file.read_bytes()), read_only=True, data_only=True)
         for sheet in book.worksheets:
             sheet.reset_dimensions()
-            yield _filled(["" if cell is None else str(cell) for cell in row] for row in sheet.values)
+            yield "", _filled(["" if cell is None else str(cell) for cell in row] for row in sheet.values)
     except (KeyError, ValueError, SyntaxError) as error:
         raise Unreadable("It is not a valid Excel workbook.") from error
 
 
-def _readings(file: Path) -> Iterator[list[Row]]:
+def _readings(file: Path) -> Iterator[tuple[str, list[Row]]]:
     """The file under each separator. The one that shows a header is right."""
     try:
         text = file.read_text(encoding="utf-8-sig")
         for separator in ",;\t|":
-            yield _filled(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+            yield (
+                separator,
+                _filled(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)),
+            )
     except UnicodeDecodeError as error:
         raise Unreadable("It is not UTF-8 text. Save it as “CSV UTF-8” or as .xlsx.") from error
     except csv.Error as error:
-        raise Unreadable(f"It is not valid CSV: {error}.") from error
+        raise Unreadable(f'It is not valid CSV ({error}). Look for a quote (") that is left open.') from error
 
 
 def _filled(rows: Iterator[list[str]]) -> list[Row]:
-    stripped = ([" ".join(cell.split()) for cell in row] for row in rows)
-    return [(number, row) for number, row in enumerate(stripped, 1) if any(row)]
-
-
-def _columns(header: list[str]) -> dict[str, int] | None:
-    columns: dict[str, int] = {}
-    for place, heading in enumerate(re.sub(r"\(.*\)|[\W_]", "", fold(cell[:100])) for cell in header):
-        for role, pattern in _HEADINGS.items():
-            if re.fullmatch(pattern, heading) and not _NOT_THE_DATE.search(heading.replace("plant", "")):
-                columns.setdefault(role, place)
-                break
-    return columns if {"device", "date"} <= columns.keys() else None
+    return [(number, row) for number, row in enumerate(rows, 1) if any(map(str.strip, row))]
 
 
 def _records(

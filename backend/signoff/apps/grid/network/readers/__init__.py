@@ -112,12 +112,14 @@ def _read(files: list[Path]) -> NetworkData:
 
         from signoff.apps.grid.network.readers import pandapower_files
         from signoff.apps.grid.network.readers.pandapower_net import convert
+        from signoff.apps.grid.network.readers.pandapower_taps import unused_taps
 
         if suffix is None:
             return convert(pandapower_files.sample())
-        return convert(
-            (pandapower_files.read_json if suffix == ".json" else pandapower_files.read_excel)(files[0])
-        )
+        net = (pandapower_files.read_json if suffix == ".json" else pandapower_files.read_excel)(files[0])
+        data = convert(net)
+        data.notes += unused_taps(net)
+        return data
     except (Problem, OSError):
         raise
     except Exception as error:

@@ -16,15 +16,22 @@ from pandapower.networks import mv_oberrhein
 
 from signoff.apps.grid.network.archives import check_unpacked_size
 from signoff.apps.grid.network.data import Unreadable
+from signoff.apps.grid.network.readers.pandapower_taps import apply_impedance_curves
 
 # It warns that numba is missing and that pandas will change, which says nothing about the user's file.
 warnings.filterwarnings("ignore", module=r"pandapower\.")
 logging.getLogger("pandapower").setLevel(logging.ERROR)
 logging.getLogger("pandapower.auxiliary").setLevel(logging.ERROR)
 
-_PARAMETERS = ("name", "f_hz", "sn_mva", "version", "format_version")
-_OPTIONAL_TABLES = ("bus_geodata", "line_geodata", "trafo_characteristic_table", "shunt_characteristic_table")
-_UNUSED_TABLES = ("controller", "group", "measurement", "poly_cost", "pwl_cost", "characteristic")
+_PARAMETERS = ("name", "f_hz", "sn_mva", "sn_kva", "version", "format_version")
+_OPTIONAL_TABLES = (
+    "bus_geodata",
+    "line_geodata",
+    "trafo_characteristic_table",
+    "shunt_characteristic_table",
+    "characteristic",
+)
+_UNUSED_TABLES = ("controller", "group", "measurement", "poly_cost", "pwl_cost")
 _TRUTH = {
     "true": True,
     "1": True,
@@ -51,16 +58,21 @@ def read_json(path: Path) -> Any:
     content = _unwrap(content)
     if not isinstance(content, dict) or "bus" not in content:
         raise Unreadable("It is not a pandapower network: it has no bus table.")
-    tables = {}
-    for name in _table_names() & content.keys():
-        split = _unwrap(content[name])
-        if content[name].get("orient") == "columns":
-            tables[name] = pd.DataFrame(split, dtype=object)
-        else:
-            tables[name] = pd.DataFrame(split["data"], split["index"], split["columns"], dtype=object)
-    parameters = {name: _unwrap(content[name], nested=False) for name in _PARAMETERS if name in content}
+    tables = {name: _json_table(content[name]) for name in _table_names() & content.keys()}
+    # Versions 1.4 and 1.5 keep the parameters in a table.
+    stated = content | content.get("parameters", {}).get("parameter", {})
+    parameters = {name: _unwrap(stated[name], nested=False) for name in _PARAMETERS if name in stated}
     options = {name: _unwrap(value) for name, value in content.get("user_pf_options", {}).items()}
     return _assemble(tables, parameters, options)
+
+
+def _json_table(stored: Any) -> Any:
+    """Before version 1.6, a table is a bare object of columns."""
+    cells = _unwrap(stored)
+    if "_object" not in stored or stored.get("orient") == "columns":
+        table = pd.DataFrame(cells, dtype=object)
+        return table.sort_index(key=lambda index: pd.to_numeric(index, errors="coerce"))
+    return pd.DataFrame(cells["data"], cells["index"], cells["columns"], dtype=object)
 
 
 def _unwrap(value: Any, nested: bool = True) -> Any:
@@ -115,10 +127,16 @@ def _assemble(tables: dict[str, Any], parameters: dict[str, Any], options: dict[
     net.update(parameters, user_pf_options=options)
     net.format_version = str(parameters.get("format_version") or net.version)
     net.version, net.sn_mva, net.f_hz = str(net.version), float(net.sn_mva), float(net.f_hz)
+    if net.format_version.startswith(("0.", "1.")):
+        # pandapower's conversion looks for kilowatts in these, even if they have no rows.
+        for name in ("gen", "sgen"):
+            net[name] = net[name].rename(columns={"p_mw": "p_kw", "q_mvar": "q_kvar"})
     for name, table in tables.items():
         if len(table):
             net[name] = _typed(name, table, net.get(name, pd.DataFrame()).dtypes)
+    curves = net.pop("characteristic", None)  # pandapower must not see these, which name modules.
     convert_format(net, drop_invalid_geodata=True)
+    apply_impedance_curves(net, curves)
     return net
 
 

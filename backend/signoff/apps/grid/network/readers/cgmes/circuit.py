@@ -1,5 +1,6 @@
 """A model's buses and switches, and the places where other equipment joins them."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -17,6 +18,7 @@ SWITCH_TYPES = {
     "Jumper": "DS", "Cut": "DS", "Sectionaliser": "DS", "LoadBreakSwitch": "LBS", "Switch": "LBS",
     "Fuse": "LBS",
 }  # fmt: skip
+PASSIVE = ("BusbarSection", "Junction", "Connector", "Clamp")
 EARTHING = ("Ground", "GroundDisconnector", "GroundingImpedance", "PetersenCoil")
 
 
@@ -31,6 +33,11 @@ def serving(equipment: Thing) -> bool:
 
 def connected(terminal: Thing) -> bool:
     return terminal.flag("connected", True)
+
+
+def level_of(point: Thing) -> Thing:
+    container = point["ConnectivityNodeContainer"]
+    return container["VoltageLevel"] or container
 
 
 def shape_of(resource: Thing) -> list[Point]:
@@ -50,6 +57,10 @@ class Circuit:
             for each in things
             if each.kind == "Terminal"
             if each["ConductingEquipment"].kind not in EARTHING
+            # A boundary file's junctions need be at no node. They carry nothing.
+            if each["ConnectivityNode"]
+            or each["TopologicalNode"]
+            or each["ConductingEquipment"].kind not in PASSIVE
         ]
         if not terminals or not all(terminal["ConductingEquipment"].kind for terminal in terminals):
             raise Unreadable("It needs the EQ and SSH profiles of a CGMES model. Give their zip or folder.")
@@ -88,10 +99,12 @@ class Circuit:
         """The voltage in the SV profile, or 0."""
         return self.topological[node].first("SvVoltage").number("v", 0) / self.data.nodes[node].kv
 
+    def solved_radians(self, node: int) -> float:
+        return math.radians(self.topological[node].first("SvVoltage").number("angle", 0))
+
     def _add_bus(self, point: Thing, terminals: list[Thing]) -> None:
         node, equipment = len(self.data.nodes), [terminal["ConductingEquipment"] for terminal in terminals]
-        level = point["ConnectivityNodeContainer"]
-        level = level["VoltageLevel"] or level
+        level = level_of(point)
         # A boundary point that no file defines takes the voltage of what is attached to it.
         holders = [level, self.topological[node], *(each.first("TransformerEnd") for each in terminals)]
         voltages = (each["BaseVoltage"].number("nominalVoltage", 0) for each in holders + equipment)

@@ -57,7 +57,10 @@ class _Unit:
         solved = terminal.first("SvPowerFlow")
         off_target = abs((circuit.solved_pu(self.watched) or self.target) - self.target) > _ON_TARGET_PU
         self.at_limit = bool(self.target and off_target and solved and _at_reactive_limit(thing, solved))
-        if self.at_limit:
+        # A compensator with a slope, or under the exporter's own control, stays as it was solved.
+        is_compensating = thing.kind == "StaticVarCompensator" and control.flag("enabled", bool(control))
+        self.as_solved = bool(is_compensating and solved and (off_target or not self.target))
+        if self.at_limit or self.as_solved:
             self.target, self.drawn = 0, complex(self.drawn.real, solved.number("q"))
         self.priority = thing.number("referencePriority", 0)
         reference = circuit.topological[self.node]
@@ -124,12 +127,16 @@ def add_injections(circuit: Circuit, things: list[Thing]) -> list[RemoteControl]
             continue
         if unit.at_limit:
             circuit.data.notes.append(note("at_reactive_limit", device=unit.thing.name))
+        elif unit.as_solved:
+            circuit.data.notes.append(note("as_solved", device=unit.thing.name))
         if not (slack or unit.target):
             circuit.data.nodes[unit.node].demand += unit.drawn / BASE_MVA
             continue
         local, solved = fused[unit.watched] == fused[unit.node], circuit.solved_pu(unit.node)
         vm = (unit.target if local else 0) or solved or 1
         regulator = Regulator(node=unit.node, p=-unit.drawn.real / BASE_MVA, vm_pu=vm, slack=slack)
+        if slack:
+            regulator.va_radians = circuit.solved_radians(unit.node)
         circuit.data.regulators.append(regulator)
         if unit.target and not local:
             circuit.data.notes.append(note("remote_control", device=unit.thing.name))
@@ -154,7 +161,10 @@ def _add_item(circuit: Circuit, unit: _Unit, slack: bool) -> None:
 
 
 def _choose_slacks(circuit: Circuit, units: list[_Unit]) -> set[_Unit]:
-    """One for each island that has an external grid, or a generator that holds a voltage and has a load."""
+    """One for each island that has an external grid, or a generator that holds a voltage and has a load.
+
+    External grids that share the first priority are all slacks, since each takes what the network sends it.
+    """
     island_of = circuit.groups(through_branches=True)
     islands = defaultdict(list)
     for unit in units:
@@ -176,6 +186,9 @@ def _choose_slacks(circuit: Circuit, units: list[_Unit]) -> set[_Unit]:
         ]
         if able:
             slacks.add(best := min(able, key=lambda unit: unit.rank))
+            if best.priority and best.thing.kind in _GRIDS:
+                grids = (unit for unit in able if unit.thing.kind in _GRIDS and unit.target)
+                slacks.update(unit for unit in grids if unit.priority == best.priority)
             if not (best.priority or best.at_reference or best.thing.kind in _GRIDS):
                 circuit.data.notes.append(note("slack_chosen", device=best.thing.name))
     return slacks

@@ -7,7 +7,14 @@ import numpy as np
 from signoff.apps.grid.network.data import NetworkData, Unreadable
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.network.readers.cgmes.branches import LINES, add_line, add_transformer
-from signoff.apps.grid.network.readers.cgmes.circuit import SWITCH_TYPES, Circuit, serving, terminals_of
+from signoff.apps.grid.network.readers.cgmes.circuit import (
+    PASSIVE,
+    SWITCH_TYPES,
+    Circuit,
+    serving,
+    terminals_of,
+)
+from signoff.apps.grid.network.readers.cgmes.cuts import divide_lines
 from signoff.apps.grid.network.readers.cgmes.files import read_things
 from signoff.apps.grid.network.readers.cgmes.injections import (
     INJECTIONS,
@@ -19,15 +26,15 @@ from signoff.apps.grid.network.readers.cgmes.injections import (
 )
 from signoff.apps.grid.solver.newton import solver_for
 
-_PASSIVE = ("BusbarSection", "Junction", "Connector", "Clamp")
 _MAX_GAP_PU = 0.01
 _CONTROL_ROUNDS = 300
 _CONTROL_TOLERANCE_PU = 1e-6
 
 
 def read_cgmes(files: list[Path]) -> NetworkData:
-    things = read_things(files)
+    things, notes = divide_lines(read_things(files))
     circuit, units = Circuit(things), []
+    circuit.data.notes += notes
     wired = {terminal["ConductingEquipment"] for terminal in circuit.node_of}
     for thing in (thing for thing in things if thing in wired):
         if (thing.kind in SWITCH_TYPES or thing.kind in LINES) and len(terminals_of(thing)) != 2:
@@ -42,7 +49,7 @@ def read_cgmes(files: list[Path]) -> NetworkData:
             add_shunt(circuit, thing)
         elif thing.kind in INJECTIONS:
             units.append(thing)
-        elif thing.kind not in _PASSIVE and serving(thing):
+        elif thing.kind not in PASSIVE and serving(thing):
             raise Unreadable(f"{thing.name} is a {thing.kind}, which Signoff's power flow does not model.")
     _settle(circuit.data, add_injections(circuit, units))
     _compare_with_solution(circuit)

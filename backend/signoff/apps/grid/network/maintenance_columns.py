@@ -1,0 +1,72 @@
+"""Which columns of a maintenance file hold the device, the day of the work, and the work."""
+
+import re
+
+from signoff.apps.grid.network.lookup import fold
+from signoff.errors import Problem
+
+_DEVICE = re.compile(r"(device|equipment|asset|element|component|plant)(name|id)?|设备(名称|编号)?")
+_WORK = re.compile(
+    r"work\w*|description|activity|action|task|maintenance\w*|summary|\w*(内容|工作|描述|项目)"
+)
+_ANY_DATE = re.compile(
+    r"\w*date\w*|when|day|time|timestamp|\w*(日期|时间)"
+    r"|(last)?(completed|performed|done|finished|closed|inspected|serviced|tested|repaired)(on|at)"
+    r"|completed|performed|done|last(inspected|serviced|tested)"
+)
+_TIME_OF_DAY = re.compile("^time$|时间$")
+_OF_SOMETHING_ELSE = re.compile(
+    r"next|due|plan(?!t)|schedul|target|expect|forecast|estimat|deadline|request|rais|order(ed)?date|creat|updat"
+    r"|modif|enter|instal|commission|inservice|energi[sz]|manufact|buil[dt]|purchas|deliver|warrant|expir|retire"
+    r"|下次|计划|预计|安排|申请|创建|更新|录入|安装|投运|投产|出厂|生产|制造|购|质保|到期"
+)
+# The best first. A date that fits none of these is taken only if the file has no other.
+_OF_THE_WORK = [
+    re.compile(r"complet|perform|done|finish|clos|executed|^(actual)?end|完成|完工|竣工|结束"),
+    re.compile(r"actual|实际"),
+    re.compile(
+        r"inspect|servic|maint|work|test|repair|patrol|visit|check|job|检修|巡|维[护修]|试验|工作|作业"
+    ),
+    re.compile(r"^(date|datetime|when|day|time|timestamp|日期|时间)$"),
+]
+
+
+class NoDateOfWork(Problem):
+    """A table of devices with other dates, such as a register of assets or a schedule."""
+
+
+def find_columns(header: list[str]) -> dict[str, int] | None:
+    """The place of each role. None if this row is no header."""
+    headings = [re.sub(r"\(.*\)|[\W_]", "", fold(cell[:100])) for cell in header]
+    dates = [place for place, heading in enumerate(headings) if _ANY_DATE.fullmatch(heading)]
+    columns: dict[str, int] = {}
+    for place, heading in enumerate(headings):
+        if _DEVICE.fullmatch(heading):
+            columns.setdefault("device", place)
+        elif (
+            place not in dates and _WORK.fullmatch(heading) and not re.search("next|plan|下次|计划", heading)
+        ):
+            columns.setdefault("work", place)
+    if "device" not in columns or not dates:
+        return None
+    return columns | {"date": _date_of_work(header, headings, dates)}
+
+
+def _date_of_work(header: list[str], headings: list[str], dates: list[int]) -> int:
+    # What stands in brackets counts here, as in "Date (planned)".
+    words = {place: re.sub(r"[\W_]", "", fold(header[place][:100])) for place in dates}
+    possible = [place for place in dates if not _OF_SOMETHING_ELSE.search(words[place])]
+
+    def rank(place: int) -> tuple[int, bool]:
+        forms = (words[place], headings[place])
+        fits = (at for at, pattern in enumerate(_OF_THE_WORK) if any(map(pattern.search, forms)))
+        return next(fits, len(_OF_THE_WORK)), bool(_TIME_OF_DAY.search(headings[place]))
+
+    best = [place for place in possible if rank(place) == min(map(rank, possible))]
+    if len(best) == 1:
+        return best[0]
+    named = " and ".join(f"“{header[place]}”" for place in best or dates)
+    advice = "the day on which the work was done. Head that column “completed date”."
+    if best:
+        raise Problem(f"{named} could each be {advice}")
+    raise NoDateOfWork(f"It has {named}, but no column for {advice}")
