@@ -61,6 +61,8 @@ class Place(BaseModel):
 
 @dataclass(frozen=True)
 class Hour:
+    """The hour that begins at `time`."""
+
     time: datetime
     gust_ms: float | None
     code: float | None
@@ -110,9 +112,14 @@ class _Forecast(BaseModel):
     def hours(self) -> list[Hour]:
         offset = timedelta(seconds=self.utc_offset_seconds)
         times = [time if time.tzinfo else time.replace(tzinfo=UTC) - offset for time in self.hourly.time]
-        return [
-            Hour(*row) for row in zip(times, *self.hourly.columns(HOURLY, self.hourly_units), strict=True)
+        gusts, codes, snowfalls, temperatures = self.hourly.columns(HOURLY, self.hourly_units)
+        # Open-Meteo gives gusts and snowfall for the hour that ends at their time.
+        begun = [time - timedelta(hours=1) for time in times]
+        columns = [
+            dict(zip(starts, values, strict=True))
+            for starts, values in ((begun, gusts), (times, codes), (begun, snowfalls), (times, temperatures))
         ]
+        return [Hour(time, *(column.get(time) for column in columns)) for time in sorted({*begun, *times})]
 
     def days(self) -> list[Day]:
         dates = [time.date() for time in self.daily.time]

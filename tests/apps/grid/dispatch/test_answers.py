@@ -109,6 +109,16 @@ def test_real_weather_sources(server, tmp_path):
     assert "cannot be placed" in team.requester.get("/api/network")["notices"][0]
 
 
+def test_no_all_clear_past_an_unread_file_and_no_weather_in_other_alerts(server, tmp_path):
+    (tmp_path / "a.xml").write_text(alert(body=info("Missing child", extra="<category>Rescue</category>")))
+    team = new_team(server, alerts=tmp_path)
+    turn = team.ask("Which lines are under a weather warning?")
+    assert "No weather warning is in force" in turn.text and "not counted: Missing child" in turn.text
+    (tmp_path / "b.pdf").write_text("%PDF")
+    turn = team.ask("Which lines are under a weather warning?")
+    assert "I cannot tell" in turn.text and "b.pdf" in str(turn["degraded"])
+
+
 def town(path, extra_first=False):
     net = pandapower.create_empty_network()
     buses = [pandapower.create_bus(net, 20, name=name) for name in ("Mill Yard", "Old Quay", "北门")]

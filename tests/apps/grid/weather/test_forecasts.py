@@ -32,6 +32,18 @@ def test_hazards_fall_on_the_right_lines_and_hours():
     assert [(query["apikey"], query["wind_speed_unit"]) for _, query in seen] == [("secret", "ms")]
 
 
+def test_gusts_belong_to_the_hour_before_their_time():
+    this_hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
+    gusts = {0: 30.0, 3: 20.0, 25: 21.0, 26: 40.0}  # The first is over, and the last is after the 24 hours.
+    found, _ = look(
+        partial(
+            forecast, gust=lambda lon, hour: gusts.get(hour, 5.0), code=lambda lon, hour: 95 * (hour == 3)
+        )
+    )
+    starts = [(each.kind, (each.starts - this_hour) / timedelta(hours=1)) for each in found.hazards]
+    assert (starts, found.max_gust_ms) == ([("wind", 2), ("lightning", 3), ("wind", 24)], 21)
+
+
 def test_the_unit_in_the_reply_wins():
     found, _ = look(partial(forecast, gust=lambda lon, hour: 36.0, unit="km/h"), {1: ROUTES[1]})
     assert (found.hazards, found.max_gust_ms) == ([], 10)

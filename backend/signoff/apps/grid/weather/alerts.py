@@ -1,7 +1,8 @@
-"""CAP messages from a file, a folder or a feed."""
+"""Warnings from a file, a folder or a feed."""
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+import os
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache, partial
@@ -10,16 +11,12 @@ from urllib.parse import urljoin, urlsplit
 from xml.etree.ElementTree import Element
 
 from signoff.apps.forecasts.fetch import MAX_BYTES, fetch, host_of
-from signoff.apps.grid.weather.cap import Message, WeatherWarning, in_force, messages_in, parse_xml
+from signoff.apps.grid.weather.cap import WeatherWarning, in_force
+from signoff.apps.grid.weather.documents import MAX_FILES, NOT_CAP, Reading, attempt, is_hidden, read_document
 from signoff.apps.grid.weather.sample import sample_alerts
 from signoff.errors import Problem
 
-MAX_FILES = 20_000
-MAX_FEED_ENTRIES = 1_000
-NOT_CAP = "It holds no CAP alert."
-
-Reading = list[Message] | str
-"""A document's messages, or why it could not be read."""
+FEED_SECONDS = 20  # After this, no further link of a feed is followed.
 
 
 @dataclass(frozen=True)
@@ -28,6 +25,8 @@ class Alerts:
     unread: list[str]
     """One line for each document that could not be read: a warning may be missing."""
     sample: bool
+    not_weather: list[WeatherWarning]
+    """Other alerts in force, such as for a missing child or an earthquake."""
 
 
 def load_alerts(
@@ -36,75 +35,51 @@ def load_alerts(
     """The warnings that stand at `now`. With no source, those of a sample kept in `folder`."""
     now = now or datetime.now(UTC)
     if source and source.lower().startswith(("http://", "https://")):
-        readings = _read_url(source)
+        follow = partial(_follow, source, time.monotonic() + FEED_SECONDS)
+        readings = attempt(host_of(source), partial(read_document, fetch(source), follow))
     else:
         readings = _read_path(Path(source).expanduser() if source else sample_alerts(folder, now))
     unread = [reading for reading in readings if isinstance(reading, str)]
     if unread and len(unread) == len(readings):
         raise Problem(f"No warning could be read. {unread[0]}", code="bad_alert")
     messages = [message for reading in readings if isinstance(reading, list) for message in reading]
-    return Alerts(in_force(messages, now, language), unread, sample=not source)
-
-
-def _attempt(name: str, read: Callable[[], list[Message]]) -> Reading:
-    try:
-        return read()
-    except Problem as problem:
-        return f"{name}: {problem.message}"
-    except OSError as error:
-        return f"{name}: {error.strerror}."
+    standing = in_force(messages, now, language)
+    weather, others = ([each for each in standing if each.is_weather == wanted] for wanted in (True, False))
+    return Alerts(weather, unread, sample=not source, not_weather=others)
 
 
 def _read_path(path: Path) -> list[Reading]:
-    files = [path]
-    if path.is_dir():
-        found = (file for file in path.rglob("*") if file.suffix.lower() in (".cap", ".xml", ".atom", ".rss"))
-        files = sorted(file for file in found if not file.name.startswith("."))
-    if len(files) > MAX_FILES:
-        raise Problem(f"The warnings folder has over {MAX_FILES:,} files. Remove old ones.", code="too_large")
-    return [_attempt(file.name, partial(_read_file, file)) for file in files]
+    """Every file in a folder is read or named, whatever its suffix."""
+    if not path.is_dir():
+        return attempt(path.name, partial(_read_file, path))
+    files: list[Path] = []
+    failures: list[OSError] = []
+    for count, (folder, folders, names) in enumerate(
+        os.walk(path, onerror=failures.append, followlinks=True)
+    ):
+        folders[:] = [name for name in folders if not is_hidden(name)]
+        files += [Path(folder, name) for name in names if not is_hidden(name)]
+        if count + len(files) > MAX_FILES:
+            raise Problem(
+                f"The warnings folder has over {MAX_FILES:,} files. Remove old ones.", code="too_large"
+            )
+    readings = [each for file in sorted(files) for each in attempt(file.name, partial(_read_file, file))]
+    return readings + [f"{Path(error.filename).name}: {error.strerror}." for error in failures]
 
 
-def _read_file(file: Path) -> list[Message]:
+def _read_file(file: Path) -> list[Reading]:
     stat = file.stat()
-    if stat.st_size > MAX_BYTES:
-        raise Problem(f"It is larger than {MAX_BYTES // 10**6} MB.", code="too_large")
+    if stat.st_size > MAX_BYTES or not file.is_file():
+        raise Problem(f"It must be a file of at most {MAX_BYTES // 10**6} MB.", code="too_large")
     return _parsed_file(file, stat.st_mtime_ns, stat.st_size)
 
 
 @lru_cache(maxsize=MAX_FILES)
-def _parsed_file(file: Path, _modified: int, _size: int) -> list[Message]:
-    return _messages(file.read_bytes())
+def _parsed_file(file: Path, _modified: int, _size: int) -> list[Reading]:
+    return read_document(file.read_bytes())
 
 
-def _messages(content: bytes) -> list[Message]:
-    if not (messages := messages_in(parse_xml(content))):
-        raise Problem(NOT_CAP, code="bad_alert")
-    return messages
-
-
-def _read_url(url: str) -> list[Reading]:
-    content = fetch(url)
-    try:
-        root = parse_xml(content)
-        if root.tag.rpartition("}")[2] not in ("feed", "rss"):
-            return [_messages(content)]
-    except Problem as problem:
-        return [f"{host_of(url)}: {problem.message}"]
-    entries = [*root.iterfind("{*}entry"), *root.iterfind("channel/item")]
-    if len(entries) > MAX_FEED_ENTRIES:
-        raise Problem(
-            f"The feed has over {MAX_FEED_ENTRIES:,} entries. Use a regional one.", code="too_large"
-        )
-
-    def read(number: int, entry: Element) -> Reading:
-        return _attempt(f"Feed entry {number}", lambda: messages_in(entry) or _follow(url, entry))
-
-    with ThreadPoolExecutor(8) as pool:
-        return list(pool.map(read, range(1, len(entries) + 1), entries))
-
-
-def _follow(feed: str, entry: Element) -> list[Message]:
+def _follow(feed: str, deadline: float, entry: Element) -> bytes:
     """Links are followed on the feed's own host only: its content must not steer our requests."""
     link = next(iter(_links(entry)), None)
     if link is None:
@@ -116,7 +91,9 @@ def _follow(feed: str, entry: Element) -> list[Message]:
         raise Problem("Its link is not a valid URL.", code="bad_alert") from error
     if not same_server:
         raise Problem("It links to another host, which is not followed.", code="bad_alert")
-    return _messages(fetch(target))
+    if time.monotonic() > deadline:
+        raise Problem(f"The feed took more than {FEED_SECONDS} s.", code="timeout")
+    return fetch(target)
 
 
 def _links(entry: Element) -> Iterable[str]:

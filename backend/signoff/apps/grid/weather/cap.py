@@ -20,6 +20,13 @@ MESSAGE_TYPES = ("Alert", "Update", "Cancel", "Ack", "Error")
 EARTH_RADIUS_KM = 6371.0
 LIGHTNING = re.compile(r"thunder|lightning|t-?storm|gewitter|orage|tormenta|onweer|雷", re.IGNORECASE)
 
+# Services file some weather under another category: DWD has heat under Health.
+WEATHER = re.compile(
+    r"weather|storm|\bwinds?\b|gale|\bheat|frost|snow|\bic[ey]\b|\brain|\bhail|tornado|hurricane|typhoon|cyclone"
+    r"|flood|wetter|hitze|sturm|schnee|glätte|hochwasser|canicule|高温|大风|台风|暴|冰|雪|洪",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True)
 class Area:
@@ -43,6 +50,12 @@ class WeatherWarning:
     starts: datetime
     ends: datetime | None
     areas: tuple[Area, ...]
+    categories: tuple[str, ...]
+
+    @property
+    def is_weather(self) -> bool:
+        is_filed_so = not self.categories or "met" in self.categories
+        return is_filed_so or bool(WEATHER.search(self.event) or LIGHTNING.search(self.event))
 
     @property
     def lightning(self) -> bool:
@@ -63,7 +76,7 @@ class Message:
     sender: str
     status: str
     type: str
-    references: tuple[tuple[str, str], ...]
+    replaces: tuple[tuple[str, str], ...]
     warnings: tuple[WeatherWarning, ...]
 
 
@@ -90,8 +103,7 @@ def in_force(messages: Iterable[Message], now: datetime, language: str = "en") -
     replaced = {
         (sender, identifier)
         for message in actual.values()
-        if message.type in ("Update", "Cancel")
-        for cited, identifier in message.references
+        for cited, identifier in message.replaces
         for sender in (cited, message.sender)
     }
     standing = [
@@ -123,16 +135,20 @@ def _message(alert: Element) -> Message:
     sent = _time(alert, "sent")
     if not identifier or sent is None:
         raise Problem("An alert has no identifier or no sent time.", code="bad_alert")
-    cited = (reference.split(",") for reference in re.sub(r" ?, ?", ",", _text(alert, "references")).split())
+    kind, infos = _one_of(alert, "msgType", MESSAGE_TYPES), alert.findall("{*}info")
+    references = _texts(alert, "references") if kind in ("Update", "Cancel") else []
+    # NWS cites apart those earlier messages whose text has expired, though their event goes on.
+    references += [text for info in infos for text in _parameters(info, "expiredReferences")]
+    cited = (reference.split(",") for reference in re.sub(r" ?, ?", ",", " ".join(references)).split())
     return Message(
         identifier=identifier,
         sender=sender,
         status=_one_of(alert, "status", STATUSES),
-        type=_one_of(alert, "msgType", MESSAGE_TYPES),
-        references=tuple((parts[0], parts[1]) if parts[1:] else (sender, parts[0]) for parts in cited),
+        type=kind,
+        replaces=tuple((parts[0], parts[1]) if parts[1:] else (sender, parts[0]) for parts in cited),
         warnings=tuple(
             _warning(info, identifier, sender, sent)
-            for info in alert.iterfind("{*}info")
+            for info in infos
             if "AllClear" not in _texts(info, "responseType")
         ),
     )
@@ -140,6 +156,8 @@ def _message(alert: Element) -> Message:
 
 def _warning(info: Element, identifier: str, sender: str, sent: datetime) -> WeatherWarning:
     severity = _text(info, "severity").capitalize()
+    # For NWS, `expires` is only when the next message is due.
+    ending = next(iter(_parameters(info, "eventEndingTime")), "")
     return WeatherWarning(
         identifier=identifier,
         sender=sender,
@@ -148,9 +166,15 @@ def _warning(info: Element, identifier: str, sender: str, sent: datetime) -> Wea
         headline=_text(info, "headline"),
         severity=severity if severity in SEVERITIES else "Unknown",
         starts=_time(info, "onset") or _time(info, "effective") or sent,
-        ends=_time(info, "expires"),
+        ends=_moment("eventEndingTime", ending) or _time(info, "expires"),
         areas=tuple(map(_area, info.iterfind("{*}area"))) or (Area("", (), ()),),
+        categories=tuple(category.lower() for category in _texts(info, "category")),
     )
+
+
+def _parameters(info: Element, name: str) -> list[str]:
+    named = (each for each in info.iterfind("{*}parameter") if _text(each, "valueName") == name)
+    return [value for each in named for value in _texts(each, "value")]
 
 
 def _area(area: Element) -> Area:
@@ -205,7 +229,11 @@ def _number(text: str, low: float, high: float) -> float:
 
 
 def _time(parent: Element, name: str) -> datetime | None:
-    if not (text := _text(parent, name)):
+    return _moment(name, _text(parent, name))
+
+
+def _moment(name: str, text: str) -> datetime | None:
+    if not text:
         return None
     try:
         if (moment := datetime.fromisoformat(text)).tzinfo and 1900 < moment.year < 9999:

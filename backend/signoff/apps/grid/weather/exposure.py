@@ -98,9 +98,11 @@ def outlook(service: OpenMeteo, routes: Routes, start: datetime, end: datetime) 
                 lines_at[hour.time] |= lines
         hazards += _spells(kind, lines_at)
     temperatures = [hour.temperature_c for hour in every if hour.temperature_c is not None]
+    # A reply's last hour has no gusts yet, so nothing is promised of it.
+    complete = [hour for hour in every if hour.gust_ms is not None] or every
     return Outlook(
         hazards=sorted(hazards, key=lambda hazard: hazard.starts),
-        until=max(hour.time for hour in every) + HOUR,
+        until=max(hour.time for hour in complete) + HOUR,
         max_gust_ms=max((hour.gust_ms for hour in every if hour.gust_ms is not None), default=None),
         low_c=min(temperatures, default=None),
         high_c=max(temperatures, default=None),

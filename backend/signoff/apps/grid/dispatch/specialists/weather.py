@@ -89,11 +89,14 @@ def weather_warnings(query: Query, sources: Sources) -> Data:
         "doubtful": sum(bool(each.unplaced) for each in alerts.warnings),
     }
     whole = ground.exposure(at for places in touched for at in places)
+    near = zip(alerts.not_weather, lines_under(alerts.not_weather, ground.routes), strict=True)
+    others = dict.fromkeys(each.event for each, places in near if places or each.unplaced)
     return (
         ground.facts
         | whole
         | totals
         | {"warnings": warnings, "sample": alerts.sample, "gaps": alerts.unread[:5]}
+        | {"not_weather": list(others)[:MOST_WARNINGS]}
     )
 
 
@@ -150,6 +153,12 @@ def write_warnings(page: Markdown, data: Data) -> None:
                 "“{event}”只给出地名或地理编码，无法在地图上定位：{areas}。请人工核对是否涉及线路。",
                 **row,
             )
+    if data.get("not_weather"):
+        page.say(
+            "These alerts are not about weather, and are not counted: {not_weather}.",
+            "以下警报与天气无关，未计入：{not_weather}。",
+            **data,
+        )
     if data["unplaced"]:
         page.say(
             "These have no map coordinates, so their exposure is unknown: {unplaced}.",
