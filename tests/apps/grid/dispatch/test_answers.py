@@ -119,6 +119,17 @@ def test_no_all_clear_past_an_unread_file_and_no_weather_in_other_alerts(server,
     assert "I cannot tell" in turn.text and "b.pdf" in str(turn["degraded"])
 
 
+def test_the_map_says_what_the_reader_made_of_the_file(server, tmp_path):
+    net = pandapower.create_empty_network()
+    high, low = pandapower.create_bus(net, 20), pandapower.create_bus(net, 0.4)
+    pandapower.create_ext_grid(net, high)
+    pandapower.create_transformer(net, high, low, "0.4 MVA 20/0.4 kV", tap_pos=1)
+    net.trafo["tap_changer_type"] = None
+    pandapower.to_json(net, tmp_path / "net.json")
+    [notice] = new_team(server, grid=tmp_path / "net.json").requester.get("/api/network")["notices"]
+    assert "no tap_changer_type" in notice
+
+
 def town(path, extra_first=False):
     net = pandapower.create_empty_network()
     buses = [pandapower.create_bus(net, 20, name=name) for name in ("Mill Yard", "Old Quay", "北门")]

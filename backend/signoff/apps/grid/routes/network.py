@@ -59,6 +59,7 @@ def _map(sources: Sources, language: Language, known_tags: str) -> Response:
                 for each in alerts.warnings
                 if each.unplaced
             ]
+    notices += [each.say(language) for each in now.network.notes]
     about = {"name": now.network.name, "revision": now.revision, "notices": notices[:20]}
     tag = hashlib.sha256(orjson.dumps([now.network.digest, state, about, areas])).hexdigest()[:32]
     headers = {"etag": f'W/"{tag}"', "cache-control": "private, no-cache"}
