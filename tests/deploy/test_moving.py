@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from signoff.ledger.tables import metadata
-from tests.conftest import PROBE
+from tests.support.lines import PROBE
 from tests.support.server import Server, eventually
 
 

@@ -10,8 +10,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from prometheus_client.parser import text_string_to_metric_families
 
 from signoff.server.operations.traces import forwarder
-from tests.conftest import PROBE
 from tests.deploy.receiver import Receiver
+from tests.support.lines import PROBE
 from tests.support.model import FakeModel
 from tests.support.server import Server, eventually
 
