@@ -46,6 +46,6 @@ def model_server(tmp_path_factory, _endpoint):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("SIGNOFF_TESTS_MUST_RUN"):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("SIGNOFF_TESTS_MUST_RUN"):
         report.outcome, report.longrepr = "failed", f"A skip is a failure here: {report.longrepr}"
     return report

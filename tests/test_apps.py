@@ -10,6 +10,7 @@ from uv import find_uv_bin
 from signoff import Problem
 from signoff.app import App, Source, declared_apps
 from signoff.testing import Sandbox
+from tests.support.lines import PROBE, Lines
 from tests.support.server import ROOT, Server
 
 
@@ -61,3 +62,15 @@ def test_a_misspelt_app_is_not_left_on():
 def test_the_project_s_own_file_lists_the_graphs_of_its_apps():
     listed = json.loads((ROOT / "langgraph.json").read_text())["graphs"]
     assert listed == {name: target for app in declared_apps().values() for name, target in app.graphs.items()}
+
+
+def test_a_user_s_graph_may_take_the_id_of_an_app_that_is_absent(tmp_path):
+    lines = Lines(tmp_path / "lines")
+    with Server(tmp_path, graphs={"research": PROBE["probe"]}, SIGNOFF_DISABLED_APPS="documents") as server:
+        chat = server.chat("research")
+        asked = chat.say(lines.in_turn("a")).question
+        server.kill()
+        server.start()
+        server.owner.try_answer(True, asked).raise_for_status()
+        assert (chat.finished().status, lines.written) == ("done", ["a"])
+        assert "documents" not in server.log.read_text()

@@ -42,8 +42,16 @@ def is_enabled(app_name: str) -> bool:
     return app_name in declared_apps() and app_name not in absent_apps()
 
 
+@until_settings_change
+def served_graphs() -> set[str]:
+    """The server fills this in. A user's own graph may have the id that an absent app's would have."""
+    return set()
+
+
 def why_absent(part: Part, name: str | None) -> str | None:
     """None if this belongs to no app, or to one that is in use."""
+    if part == "graphs" and name in served_graphs():
+        return None
     apps = declared_apps()
     reasons = [reason for app, reason in absent_apps().items() if name in getattr(apps[app], part)]
     if reasons and not any(name in getattr(app, part) for app in enabled_apps()):

@@ -29,7 +29,7 @@ from signoff.ledger import audit, people, reading, requests, threads, transactio
 from signoff.ledger.engine import engine
 from signoff.ledger.models import Request
 from signoff.ledger.people import THE_OWNER, User
-from signoff.registry import check_apps, enabled_apps, require
+from signoff.registry import check_apps, enabled_apps, require, served_graphs
 from signoff.server.auth import admit_run
 from signoff.server.tokens import owner_token
 from signoff.server.web import build_web_app
@@ -141,6 +141,7 @@ class Sandbox:
                 raise ValueError(f"No app has a graph {graph}. Give the compiled graph itself.")
             graph = load(_graphs_of_apps()[graph])
         assert isinstance(graph, Pregel)
+        served_graphs().add(graph_id)
         stored = graph.copy({"checkpointer": self._checkpoints, "store": self.store})
         return Chat(self, stored, graph_id, dict(context or {}), str(uuid.uuid4()))
 

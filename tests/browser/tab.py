@@ -9,10 +9,11 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 from signoff.server.routes.page import UI
-from tests.support.lines import PROBE
+from tests.support.lines import DEPLOYS, PROBE
 from tests.support.server import ROOT
 
-GRAPHS = PROBE | {name: f"{Path(__file__).parent}/graphs.py:{name}" for name in ("kinds", "plain")}
+GRAPHS = PROBE | {"deploys": DEPLOYS["deploys"]}
+GRAPHS |= {name: f"{Path(__file__).parent}/graphs.py:{name}" for name in ("kinds", "plain")}
 AXE = ROOT / "frontend/node_modules/axe-core/axe.min.js"
 DESKTOP = {"viewport": {"width": 1280, "height": 800}, "locale": "en-US"}
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}

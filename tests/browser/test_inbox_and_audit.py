@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.lines import Lines, job
+from tests.support.server import eventually
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +32,18 @@ def test_a_second_person_signs_from_the_inbox(visit, people, tmp_path):
     expect(signer.page).to_have_title("Signoff")
     expect(asker.last_answer).to_contain_text("Approved by the-approver")
     assert lines.written == ["signed"]
+
+
+def test_the_signer_sees_what_an_action_runs_with(visit, people, tmp_path):
+    lines, asker = Lines(tmp_path / "lines"), people["requester"]
+    staging = asker.post("/assistants", graph_id="deploys", name="Rehearsal", context={"env": "staging"})
+    asked = asker.chat(staging["assistant_id"]).say(str(lines.path)).question
+    tab = visit(people["approver"], f"/inbox/{asked['request_id']}")
+    expect(tab.dialog.get_by_label("It runs with these settings")).to_contain_text(
+        re.compile('Rehearsal.*env = "staging"')
+    )
+    tab.press("Approve")
+    assert eventually(lambda: lines.written) == ["staging,-,-,the-requester"]
 
 
 def test_an_unknown_outcome_is_settled_and_an_answer_reviewed(visit, people, tmp_path):

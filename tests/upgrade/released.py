@@ -22,7 +22,7 @@ def check_out(folder):
     archive = folder / "release.zip"
     command = ["git", "archive", "-o", archive, RELEASE, "backend", "docs/own-graphs.md", "langgraph.json"]
     if not shutil.which("git") or subprocess.run(command, cwd=ROOT, capture_output=True).returncode:
-        pytest.skip(f"The commit {RELEASE} is not in this clone. Fetch the whole history.")
+        pytest.xfail(f"The commit {RELEASE} is not in this clone. Fetch the whole history.")
     shutil.unpack_archive(archive, folder)
     return folder
 

@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection
 
+from signoff.approvals.actions import find_action
 from signoff.errors import Forbidden
 from signoff.ledger import requests
 from signoff.ledger.models import REVIEW, Request, Status
@@ -12,12 +13,10 @@ from signoff.registry import why_absent
 
 def why_app_is_absent(request: Request) -> str | None:
     """Such a request waits, untouched, until its app is back."""
-    action = request.action.name if request.action else None
-    return (
-        why_absent("graphs", request.graph_id)
-        or why_absent("actions", action)
-        or why_absent("questions", request.kind)
-    )
+    reason = why_absent("graphs", request.graph_id)
+    if reason or request.action is None or find_action(request.action):
+        return reason
+    return why_absent("actions", request.action.name)
 
 
 def why_not(user: User, request: Request) -> str | None:

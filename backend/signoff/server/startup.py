@@ -12,7 +12,7 @@ from signoff.approvals.actions import load_actions
 from signoff.errors import Refused
 from signoff.ledger import people, reading, threads
 from signoff.ledger.engine import engine
-from signoff.registry import absent_apps, check_apps, enabled_apps
+from signoff.registry import absent_apps, check_apps, enabled_apps, served_graphs
 from signoff.server.home import only_server
 from signoff.server.operations import traces, tracing, webhooks
 from signoff.server.project import graph_ids
@@ -55,17 +55,17 @@ def prepare() -> None:
         from signoff.server.runtimes import agent_server
 
         agent_server.adapt()
+    served_graphs().update(graph_ids())
     _name_absent_apps()
     traces.begin()
     owner_token()
-    graph_ids()
     build_version()
 
 
 def _name_absent_apps() -> None:
     """An app that is not installed is named only if someone has used it or set one of its sources."""
     with reading() as db:
-        graphs = threads.graphs_in_use(db) if absent_apps() else set()
+        graphs = threads.graphs_in_use(db) - served_graphs() if absent_apps() else set()
         chosen = {name for team in people.list_teams(db) for name in people.sources(db, team).chosen}
     chosen -= {source.name for app in enabled_apps() for source in app.sources}
     for name, reason in absent_apps().items():

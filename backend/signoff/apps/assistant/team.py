@@ -1,12 +1,12 @@
 """The assistant's specialists, in the order in which the rules try them."""
 
-from signoff.app import load
+from signoff.app import declared_apps, load
 from signoff.apps.assistant.calculator import MATH
 from signoff.apps.assistant.conversation import CHAT
 from signoff.apps.assistant.email import EMAIL
 from signoff.apps.assistant.specialists.coder import CODER
 from signoff.apps.assistant.weather import WEATHER
-from signoff.registry import is_enabled, why_absent
+from signoff.registry import absent_apps, is_enabled
 from signoff.supervisor import Example, Specialist, build_supervisor
 from signoff.supervisor.handoff import Graph
 
@@ -45,5 +45,6 @@ def assistant_with(*specialists: Specialist) -> Graph:
     added = {each.name: each for each in specialists if each.name not in ours}
     team = added | ours | {each.name: each for each in specialists}
     examples = [(text, steps) for text, steps in EXAMPLES if all(name in team for name, _, _ in steps)]
-    absent = {name: why for name in ORDER.split() if name not in team and (why := why_absent("graphs", name))}
+    graphs = {graph: why for app, why in absent_apps().items() for graph in declared_apps()[app].graphs}
+    absent = {name: why for name, why in graphs.items() if name in ORDER.split() and name not in team}
     return build_supervisor(list(team.values()), name="assistant", examples=examples, absent=absent)

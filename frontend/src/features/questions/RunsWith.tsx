@@ -1,8 +1,26 @@
+import { useQuery } from "@tanstack/react-query";
+import { getJson } from "../../api/http";
 import { reveal } from "../../components/Code";
 import { isRecord } from "../../components/Fields";
 import { useText } from "./text";
 
 const literal = (value: unknown) => reveal(JSON.stringify(value));
+
+/** The id is what was signed. The name is looked up, and is missing once the assistant is deleted. */
+function Assistant({ id }: { id: string }) {
+  const path = `/assistants/${encodeURIComponent(id)}`;
+  const { data } = useQuery({
+    queryKey: [path],
+    queryFn: () => getJson<{ name?: string }>(path),
+    retry: false,
+  });
+  return (
+    <span className="verbatim">
+      {data?.name && <>{reveal(data.name)} </>}
+      <code className="muted">{reveal(id)}</code>
+    </span>
+  );
+}
 
 /** The assistant, context and configuration that an action runs under. They are part of what is signed. */
 export function RunsWith({ value }: { value: unknown }) {
@@ -25,7 +43,7 @@ export function RunsWith({ value }: { value: unknown }) {
                   </div>
                 ))
               ) : (
-                <code>{reveal(String(settings))}</code>
+                <Assistant id={String(settings)} />
               )}
             </dd>
           </div>
