@@ -58,6 +58,9 @@ def test_nor_does_a_delayed_message_that_stops_short(tagged):
     short = {"input": UNTAG, "interrupt_before": ["begin"], "multitask_strategy": "reject"}
     chat.run(**short)
     assert chat.run().status == "refused"
+    chat = left_open(tagged)
+    chat.run(**short | {"input": message("Take Line 5 out of service")})
+    assert tagged.auditor.request(chat.run().question)["requested_by"] == name_of(tagged.requester)
 
 
 def test_nor_does_answering_an_approver_s_question(tagged):

@@ -95,7 +95,7 @@ def begin(
         requests.withdraw(db, thread.thread_id, user.name, "a new message was sent")
     elif thread and thread.trace_id:
         # A run of the turn before may yet come upon this message, if its own run stops short.
-        add_author(db, user, thread, thread.trace_id)
+        _add_hand(db, user, thread, thread.trace_id)
     authors = _joined(thread.editors if thread else [], user.name)
     trace_id = _add(db, user, thread_id, query, graph_id=graph_id, authors=authors)
     if thread and not (may_not_start and thread.trace_id):
@@ -133,11 +133,22 @@ def note_running(db: Connection, trace_id: str, thread_id: str | None, graph_id:
         _make_current(db, thread, trace_id, graph_id, turn.user, turn.query)
 
 
-def add_author(db: Connection, user: User, thread: Thread, trace_id: str | None) -> None:
-    """From here on the turn acts in this person's name, and with no more than their rights."""
+def _add_hand(db: Connection, user: User, thread: Thread, trace_id: str | None, **values: Any) -> None:
     threads.change(db, thread.thread_id, authors=_joined(thread.authors, user.name))
     if trace_id:
-        change(db, trace_id, actor=user.name, authors=_joined(get(db, trace_id).authors, user.name))
+        change(db, trace_id, authors=_joined(get(db, trace_id).authors, user.name), **values)
+
+
+def add_author(db: Connection, user: User, thread: Thread, trace_id: str | None) -> None:
+    """From here on the turn acts in this person's name, and with no more than their rights."""
+    _add_hand(db, user, thread, trace_id, actor=user.name)
+
+
+def is_over(db: Connection, trace_id: str) -> bool:
+    """Whether it has its answer, or a later message may already be in its thread's state."""
+    turn = get(db, trace_id)
+    later = _SUMMARY.where(t.turns.c.thread_id == turn.thread_id, t.turns.c.started_at > turn.started_at)
+    return bool(turn.finished_at or db.execute(later.limit(1)).first())
 
 
 def note_state_edit(db: Connection, /, user: User, thread: Thread, edit: dict[str, Any]) -> None:

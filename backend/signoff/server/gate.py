@@ -156,7 +156,7 @@ def _continued_turn(db: Connection, user: User, thread: Thread, run: RunRequest)
     )
     _last_message({str(key): value for key, value in pairs} or update)
     if thread.trace_id is None or (
-        not run.answers and (run.checkpoint_id or turns.get(db, thread.trace_id).finished_at)
+        not run.answers and (run.checkpoint_id or turns.is_over(db, thread.trace_id))
     ):
         require_may_withdraw(db, user, thread)
         if run.steers:

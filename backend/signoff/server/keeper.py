@@ -17,6 +17,7 @@ from signoff.approvals.rights import why_app_is_absent
 from signoff.errors import Unavailable
 from signoff.ledger import read, requests, threads, turns, write
 from signoff.ledger.models import Request, Status
+from signoff.ledger.turns import TurnRow
 from signoff.server.runs import own_api
 from signoff.server.tokens import system_token
 
@@ -46,26 +47,21 @@ def _amend(db: Connection, /, request: Request, **values: object) -> None:
         requests.change(db, current, **values)
 
 
-def _is_current(db: Connection, request: Request) -> bool:
-    """Whether the thread is still in the turn that asked."""
+def _current_turn(db: Connection, request: Request) -> TurnRow | None:
+    """None if the thread has gone, or has left the turn that asked."""
     thread = threads.find(db, request.thread_id or "")
     if thread is None or thread.deleted or thread.trace_id is None:
+        return None
+    turn = turns.get(db, thread.trace_id)
+    return turn if turn.origin == request.origin else None
+
+
+def _storage_failed(thread: dict[str, Any], turn: TurnRow) -> bool:
+    if thread.get("status") != "error":
         return False
-    return turns.get(db, thread.trace_id).origin == request.origin
-
-
-def _is_unfinished(db: Connection, request: Request) -> bool:
-    thread = threads.get(db, request.team, str(request.thread_id))
-    return turns.get(db, str(thread.trace_id)).finished_at is None
-
-
-def _storage_failed(thread: dict[str, Any]) -> bool:
-    """Aegra does not say why a run failed, but it reports those that failed by themselves as ended."""
-    error = thread.get("error") or {"error": Unavailable.__name__}
-    return thread.get("status") == "error" and error.get("error") in (
-        Unavailable.__name__,
-        "OperationalError",
-    )
+    # Where a runtime does not say why a run failed, any other cause has been recorded as the turn's failure.
+    error = thread.get("error")
+    return bool(error["error"] == Unavailable.__name__ if error else turn.status != "failed")
 
 
 @dataclass
@@ -95,7 +91,8 @@ class Keeper:
 
     async def _see_through(self, due: list[Request]) -> None:
         try:
-            if await read(_is_current, due[0]) and await self._leave_to_a_run(due):
+            turn = await read(_current_turn, due[0])
+            if turn and await self._leave_to_a_run(due, turn):
                 return
             # No run will come to these. What was signed is carried out all the same.
             for request in due:
@@ -106,7 +103,7 @@ class Keeper:
         except Exception:
             log.exception("a decision is still to be carried out", trace_id=due[0].trace_id)
 
-    async def _leave_to_a_run(self, due: list[Request]) -> bool:
+    async def _leave_to_a_run(self, due: list[Request], turn: TurnRow) -> bool:
         """Starts one if need be, so that the graph reads the decisions from the ledger."""
         first = due[0]
         async with own_api(self.app, {"x-api-key": system_token(first.team)}) as api:
@@ -114,10 +111,9 @@ class Keeper:
             if thread.get("status") == "busy":
                 return True
             # A failure of storage passes, so it does not use up a nudge.
-            if not _storage_failed(thread):
+            if not _storage_failed(thread, turn):
                 waiting = [each for each in due if each.delivered_at is None and each.nudges < MOST_NUDGES]
-                is_unfinished = await read(_is_unfinished, first)
-                if not (waiting and is_unfinished):
+                if turn.finished_at or not waiting:
                     return False
                 for request in waiting:
                     await write(_amend, request, nudges=request.nudges + 1)

@@ -17,11 +17,10 @@ def edit_state(db: Connection, user: User, thread_id: str, edit: dict[str, Any])
 
 
 def stop_runs(db: Connection, user: User, thread_id: str | None, how: dict[str, Any]) -> None:
-    """Without a thread, all of the team's runs are meant."""
-    if thread_id:
-        threads.note(db, user, threads.get(db, user.team, thread_id), "run_stopped", **how)
-    else:
-        audit.record(db, user.team, None, "run_stopped", user.name, **how)
+    """The thread may be a temporary one, which the ledger does not know. With none, all runs are meant."""
+    thread = threads.find(db, thread_id or "")
+    trace_id = thread.trace_id if thread and thread.team == user.team else None
+    audit.record(db, user.team, trace_id, "run_stopped", user.name, **how | {"thread_id": thread_id})
 
 
 def delete(db: Connection, user: User, thread_ids: Iterable[str], *, only_history: bool = False) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-import psycopg
 from aegra_api.core import orm
 from aegra_api.core.database import db_manager
 from aegra_api.core.orm import Assistant, Run, Thread
@@ -152,9 +151,9 @@ async def _run_in_turn(stock: Any, job: Any) -> Any:
     } | await _going_on(job)
     try:
         ended = await stock(job.model_copy(update={"execution": job.execution.model_copy(update=changes)}))
+    except Unavailable:
+        raise  # The keeper goes on with it.
     except Exception as error:
-        if not isinstance(error, Unavailable | psycopg.OperationalError):
-            note_run_ended(job.identity.thread_id)
         await write(
             turns.fail, settings_of(job.execution.config)[TRACE_KEY], f"{type(error).__name__}: {error}"
         )
