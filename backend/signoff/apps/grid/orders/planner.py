@@ -190,7 +190,7 @@ def _after_fault(network: Network, state: State, target: Device, limits: Limits)
 
 
 def _resupply(network: Network, state: State, target: Device | None, limits: Limits) -> list[Step]:
-    """Isolate every fault, and pick up the target's dead section or all of them. No earth or tag is touched."""
+    """Isolate every fault, and pick up the target's dead section, or else all of them."""
     board = Board(network, state, limits, *tolerated_flows(network, state, energises=True))
     wanted = network.graph.tree(network.normally_closed).live
     if target:

@@ -72,6 +72,7 @@ def _map(sources: Sources, language: Language, known_tags: str) -> Response:
                 for each in alerts.warnings
                 if each.unplaced
             ]
+    notices += [each.say(language) for each in now.network.notes]
     about = {"name": now.network.name, "revision": now.revision, "notices": notices[:20]}
     tag = hashlib.sha256(
         orjson.dumps([now.network.digest, now.network.defaults.model_dump(), state, about, areas])
