@@ -27,7 +27,7 @@ def status(team, number):
         ("There's a fault on Line 44. What should I do?", "fault"),
         ("Fault on line 44, isolate it and restore supply", "fault"),
         ("There is a fault somewhere behind Switch 321", "fault"),
-        ("Switch 321 tripped on a fault", "fault"),
+        ("Switch 321 tripped on a fault", "fault_trip"),
         ("线路44发生故障，请处理", "fault"),
         ("开关321之后有故障", "fault"),
         ("Line 5 and Line 44 have faults", "fault"),
@@ -139,6 +139,15 @@ def test_a_fault_outlives_its_order_and_no_edit_gets_round_it(team):
     assert team.ask("线路5故障已修复").status == "done"
     team.carry_out("Return Line 5 to normal")
     assert team.requester.get("/api/network/log")["open"] == []
+
+
+def test_a_trip_on_a_fault_keeps_the_feeder_off_until_the_fault_is_found(team):
+    assert "stays off until the fault is located" in team.ask("Switch 321 tripped on a fault").text
+    assert not team.on_map("switch:321")["closed"] and team.on_map("line:44")["suspected"]
+    assert "Switch 321" in team.ask("Check this order: close Switch 321").text
+    assert not team.ask("Restore supply").questions
+    team.carry_out("Line 5 has a fault")
+    assert team.on_map("line:44")["energised"]
 
 
 def test_a_fault_in_loose_words_is_asked_about(team):

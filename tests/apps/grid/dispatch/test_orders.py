@@ -1,7 +1,13 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import pytest
 
+from signoff.apps.grid.dispatch.orders import book, conflicts, positions
+from signoff.ledger import requests, transaction
+from signoff.ledger.engine import LEDGER_FILE, open_ledger
+from signoff.sources import Sources
 from tests.apps.grid.dispatch.teams import new_team
 
 OUT = "Take Line 5 out of service"
@@ -87,6 +93,27 @@ def test_a_step_is_confirmed_once_in_turn_and_by_the_team(server, team):
         codes = sorted(pool.map(lambda _: team.confirm(1, 1).status_code, range(8)))
     assert codes == [200] + [409] * 7
     assert team.auditor.get("/api/orders/1")["done"] == 1
+
+
+def test_a_second_attempt_at_a_signed_order_finds_the_first(server, team, monkeypatch):
+    """The first has made the order that the second would conflict with."""
+    _, turn = team.issue(OUT)
+    request_id = team.requester.get("/api/orders/1")["request_id"]
+    name = team.requester.get("/api/me")["team"]
+    ledger = open_ledger(server.home / LEDGER_FILE)
+    for module in (book, conflicts, positions):
+        monkeypatch.setattr(module, "reading", ledger.connect)
+    monkeypatch.setattr(book, "transaction", lambda: transaction(ledger))
+    monkeypatch.setattr(book, "one_at_a_time", nullcontext)
+    with ledger.connect() as db:
+        signed = requests.get(db, name, request_id).value
+    sources = Sources(team=name, folder=server.home / "teams" / name)
+    attempt = SimpleNamespace(key=request_id, signed=signed, sources=sources, remember=lambda _: None)
+    try:
+        assert book.issue(attempt) == turn.result["order"]
+    finally:
+        ledger.dispose()
+    assert team.requester.get("/api/orders")["total"] == 1
 
 
 def test_a_rejected_order_is_not_issued(team):

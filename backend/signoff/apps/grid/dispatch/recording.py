@@ -1,5 +1,6 @@
 """The steps that change the record: signing and carrying out orders, field events, and tags."""
 
+from itertools import product
 from typing import Literal
 
 from langgraph.types import Command
@@ -129,16 +130,16 @@ def _consult(state: State, jobs: list[Job], update: Update) -> Command[Next]:
 
 async def _record(state: State, page: Markdown, turn: Turn, job: Job) -> Command[Next]:
     """Record the event and read it back. A fault then gets its order."""
-    user, fields = await turn.acting_user(), EVENTS.get(job["task"], {"type": "fault"})
+    user, kinds = await turn.acting_user(), EVENTS.get(job["task"], EVENTS["report_fault"])
     events = []
-    for key in job["devices"]:
+    for key, fields in product(job["devices"], kinds):
         event = FieldEvent.model_validate(fields | {"device": key})
         with reported("record_event", event.model_dump(exclude_defaults=True)):
             read_back = await in_thread(record_event, turn.sources, user, event, turn.trace_id)
         write_read_back(page, read_back)
         events.append(read_back.model_dump())
     result = state["result"] | {"events": events}
-    if fields["type"] != "fault":
+    if kinds[0]["type"] != "fault":
         return _end(reply(str(page), "done", highlight=job["devices"], **result) | {"focus": job["devices"]})
     if job["devices"][1:]:
         page.say(

@@ -38,9 +38,9 @@ _REPORTS = {
     rf"|DEV (?:has|has got|has had) {_FAULT}|DEV {_IS}(?:faulted|tripped|faulty)|DEV fault"
     rf"|(?:there is |we have |isolate )?{_FAULT} (?:is |was found |has occurred )?(?:(?:on|at|in) DEV"
     rf"|{_BEHIND})"
-    rf"|SW {_IS}tripped (?:on|with) {_FAULT}"
     rf"|(?:DEV ?上?|{_BEHIND_ZH})(?:发生|出现|有|出)?了?{_FAULT_ZH}(?:跳闸)?了?|DEV ?跳闸了?"
-    rf"|SW ?故障跳闸了?){_HANDLE_IT}",
+    rf"){_HANDLE_IT}",
+    "fault_trip": rf"(?:SW {_IS}tripped (?:on|with) {_FAULT}|SW ?故障跳闸了?){_HANDLE_IT}",
     "repaired": rf"{_ANY} {_IS}{_REPAIRED}|{_FAULT} (?:(?:on|at|in) DEV|{_BEHIND}) {_IS}{_REPAIRED}"
     rf"|(?:the )?repair of {_ANY}(?: is (?:done|complete|finished))"
     rf"|(?:we|the crew) (?:have |has )?{_REPAIRED} {_ANY}"

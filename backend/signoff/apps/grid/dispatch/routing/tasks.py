@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Specialist = Literal["equipment", "weather", "topology", "advice"]
-# The tasks that record a field event, each with the event's fields.
-EVENTS: dict[str, dict[str, str | bool]] = {
-    "report_opened": {"type": "switch", "closed": False},
-    "report_closed": {"type": "switch", "closed": True},
-    **{f"report_{kind}": {"type": kind} for kind in ("trip", "fault", "defect", "repaired")},
+# The tasks that record what happened in the field, each with the fields of its events.
+EVENTS: dict[str, list[dict[str, str | bool]]] = {
+    "report_opened": [{"type": "switch", "closed": False}],
+    "report_closed": [{"type": "switch", "closed": True}],
+    "report_fault_trip": [{"type": "fault"}, {"type": "trip"}],
+    **{f"report_{kind}": [{"type": kind}] for kind in ("trip", "fault", "defect", "repaired")},
 }
 TASKS: dict[Specialist, tuple[str, ...]] = {
     "equipment": ("facts", "history", "tags", "off_normal", "log", "condition"),

@@ -10,6 +10,7 @@ from signoff.apps.grid.dispatch.orders.sheet import Text, title_of
 from signoff.apps.grid.dispatch.orders.store import active_orders
 from signoff.apps.grid.dispatch.page import Markdown
 from signoff.apps.grid.dispatch.specialists.query import Data, Query, Skill, plain
+from signoff.apps.grid.dispatch.specialists.topology import write_unrated
 from signoff.apps.grid.network.model import Goal, GridProblem, Limits, Plan, State, Tag
 from signoff.ledger import reading
 from signoff.sources import Sources
@@ -137,8 +138,7 @@ def write_advice(page: Markdown, data: Data) -> None:
             passes=passes if data["unrated"] else ("passes every check", "通过全部校核"),
         )
         page.bullets(data["warnings"])
-        for unrated in data["unrated"]:
-            page.say("**Not checked.** {unrated}.", "**未校核**：{unrated}。", unrated=unrated)
+        write_unrated(page, data)
     elif "unreadable" in data:
         page.add(page.show(data["unreadable"]))
     else:

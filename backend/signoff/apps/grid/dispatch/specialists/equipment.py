@@ -94,7 +94,8 @@ def _inventory(query: Query, now: Positions) -> Data:
         return data
     _, kind, types = group
     closed = dict(zip(network.switches, network.closed(now.state).tolist(), strict=True))
-    devices = [each for each in network.devices(kind) if not types or network.item(each).type in types]
+    of_kind = network.switches if kind == "switch" else network.devices(kind)
+    devices = [each for each in of_kind if not types or network.item(each).type in types]
     if kind == "switch" and query.mentions(r"\bopen\b|分位|分闸|断开|打开"):
         devices = [each for each in devices if not closed[each]]
     length = {each: float(network.item(each).ratings.get("length_km", 0)) for each in devices}

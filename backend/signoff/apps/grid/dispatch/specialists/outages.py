@@ -6,7 +6,12 @@ from signoff.apps import grid
 from signoff.apps.grid.dispatch.orders.positions import Positions, load_positions
 from signoff.apps.grid.dispatch.page import Markdown
 from signoff.apps.grid.dispatch.specialists.query import Data, Query, Skill, names_of, plain, without_table
-from signoff.apps.grid.dispatch.specialists.topology import live_faults, write_live_faults, write_summary
+from signoff.apps.grid.dispatch.specialists.topology import (
+    live_faults,
+    write_live_faults,
+    write_summary,
+    write_unrated,
+)
 from signoff.apps.grid.network.model import BRANCH_KINDS, Device
 from signoff.sources import Sources
 from signoff.tools import tool
@@ -199,6 +204,7 @@ def contingency_analysis(query: Query, sources: Sources) -> Data:
         "violating": sum(each["violations"] > 0 for each in cases),
         "diverging": sum(not each["converged"] for each in cases),
         "worst": worst,
+        "unrated": [*map(plain, grid.power_flow(now.network, now.state).summary.unrated)],
         "live_faults": live_faults(now),
         "subjects": [f"{each['element']}:{each['id']}" for each in worst],
         "table": {
@@ -219,6 +225,7 @@ def write_contingencies(page: Markdown, data: Data) -> None:
     )
     diverges = {"max_loading_percent": ("does not converge", "不收敛")}
     page.table(RANKING, [row if row["converged"] else row | diverges for row in data["worst"]])
+    write_unrated(page, data)
 
 
 SKILLS = {

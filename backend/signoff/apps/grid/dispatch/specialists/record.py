@@ -76,7 +76,11 @@ def device_condition(query: Query, sources: Sources) -> Data:
             "dead": not facts.energised,
         }
         also = [name for name in ("live", "dead", "earthed", "tagged", "faulted") if truth[name]]
-        also = [name for name in also if name != asked and {name, asked} != {"live", "dead"}]
+        needless = {
+            asked,
+            *(("live", "dead") if asked in ("live", "dead") or key.startswith("switch") else ()),
+        }
+        also = [name for name in also if name not in needless]
         answers.append(
             {
                 "device": plain(facts.device),

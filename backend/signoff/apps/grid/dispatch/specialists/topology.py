@@ -89,6 +89,11 @@ def _measured_at(now: Positions, key: str) -> list[str]:
     return [key, *(each.key for each in grid.describe(now.network, now.state, key).connected)]
 
 
+def write_unrated(page: Markdown, data: Data) -> None:
+    for unrated in data["unrated"]:
+        page.say("**Not checked.** {unrated}.", "**未校核**：{unrated}。", unrated=unrated)
+
+
 def write_summary(page: Markdown, summary: Data) -> None:
     if summary["violations"]:
         page.say("**Outside limits:**", "**越限：**")
@@ -102,8 +107,7 @@ def write_summary(page: Markdown, summary: Data) -> None:
         page.say(
             "Nothing is overloaded, and all voltages are within limits.", "没有设备过载，电压均在限值以内。"
         )
-    for unrated in summary["unrated"]:
-        page.say("**Not checked.** {unrated}.", "**未校核**：{unrated}。", unrated=unrated)
+    write_unrated(page, summary)
     page.say(
         "The highest loading is {max_loading_percent}% ({max_loading_at}). "
         "Voltages run from {min_vm_pu} pu ({min_vm_at}) to {max_vm_pu} pu ({max_vm_at}).",
