@@ -136,7 +136,9 @@ class Circuit:
             raise Unreadable(f"The switch {switch.name} joins {self.kv(a):g} kV to {self.kv(b):g} kV.")
         closed = not switch.flag("open") and serving(switch) and connected(a) and connected(b)
         nodes = [self.node_of[a], self.node_of[b]]
-        self.add("switch", switch.name, nodes, closed=closed, type=SWITCH_TYPES[switch.kind])
+        amperes = switch.number("ratedCurrent", 0)
+        ratings = {"in_ka": amperes / 1000} if amperes else {}
+        self.add("switch", switch.name, nodes, closed=closed, type=SWITCH_TYPES[switch.kind], ratings=ratings)
 
     def groups(self, through_branches: bool) -> list[int]:
         """A label for each node, shared by those that closed switches join, or branches too."""
