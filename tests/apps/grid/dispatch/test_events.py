@@ -84,13 +84,13 @@ def test_an_event_is_read_back_audited_and_used(team):
     )
     assert "MW loses supply" in trial.json()["warnings"][0]["text"] and team.on_map("switch:321")["closed"]
 
-    read_back = post(team, type="switch", device="switch:321", closed=False, note="<b>by hand</b>").json()
+    read_back = post(team, type="switch", device="switch:321", closed=False, note="<b>key 4b06a1</b>").json()
     assert (read_back["text"], read_back["changed"]) == ("Switch 321 was opened in the field.", True)
     assert not post(team, type="switch", device="switch:321", closed=False).json()["changed"]
     assert "Switch 321 is open, and normally closed" in team.ask("What is off normal?").text
     assert team.ask("Is Line 5 live?").text.startswith("**No.**")
     [entry] = team.auditor.get("/api/network/log")["entries"]
-    assert entry["by"].endswith("requester") and entry["text"].endswith("<b>by hand</b>")
+    assert entry["by"].endswith("requester") and entry["text"].endswith("<b>key 4b06a1</b>")
 
     exported = [json.loads(line) for line in team.auditor.http.get("/api/audit/export").text.splitlines()]
     assert [each["actor"] for each in exported if each["type"] == "field_event"] == [entry["by"]]

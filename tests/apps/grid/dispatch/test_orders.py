@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from signoff.apps.grid.dispatch.orders import book, conflicts, positions
-from signoff.ledger import requests, transaction
+from signoff.ledger import transaction
 from signoff.ledger.engine import LEDGER_FILE, open_ledger
 from signoff.sources import Sources
 from tests.apps.grid.dispatch.teams import new_team
@@ -97,18 +97,19 @@ def test_a_step_is_confirmed_once_in_turn_and_by_the_team(server, team):
 
 def test_a_second_attempt_at_a_signed_order_finds_the_first(server, team, monkeypatch):
     """The first has made the order that the second would conflict with."""
-    _, turn = team.issue(OUT)
-    request_id = team.requester.get("/api/orders/1")["request_id"]
+    chat = team.chat()
+    signed = chat.say(OUT).question
+    turn = chat.by(team.approver).answer(True, signed)
     name = team.requester.get("/api/me")["team"]
     ledger = open_ledger(server.home / LEDGER_FILE)
     for module in (book, conflicts, positions):
         monkeypatch.setattr(module, "reading", ledger.connect)
     monkeypatch.setattr(book, "transaction", lambda: transaction(ledger))
     monkeypatch.setattr(book, "one_at_a_time", nullcontext)
-    with ledger.connect() as db:
-        signed = requests.get(db, name, request_id).value
     sources = Sources(team=name, folder=server.home / "teams" / name)
-    attempt = SimpleNamespace(key=request_id, signed=signed, sources=sources, remember=lambda _: None)
+    attempt = SimpleNamespace(
+        key=signed["request_id"], signed=signed, sources=sources, remember=lambda _: None
+    )
     try:
         assert book.issue(attempt) == turn.result["order"]
     finally:

@@ -1,5 +1,6 @@
 """The third layer: the findings are reviewed and put together, and what is missing is said."""
 
+import re
 from typing import Any, Literal
 
 from langchain_core.messages import AIMessage
@@ -28,13 +29,20 @@ class Draft(BaseModel):
     _findings: list[Finding]
 
 
+def _is_whole(text: str, start: int, end: int) -> bool:
+    """A piece of a longer word, as "b06" is of a user's name, names no device."""
+    return not re.search("[A-Za-z0-9]", text[max(start - 1, 0) : start] + text[end : end + 1])
+
+
 @tool(timeout=60)
 def review_answer(draft: Draft, sources: Sources) -> list[dict[str, list[str]]]:
     network = grid.load_network(sources.grid, cache=sources.folder)
 
     def devices_in(text: str) -> list[str]:
         # A bare number after a device, as in "Line 5, 12 in all", is for the check of numbers.
-        found = (each.text for each in grid.find_devices(network, text))
+        found = (
+            each.text for each in grid.find_devices(network, text) if _is_whole(text, each.start, each.end)
+        )
         # Nor does a name span two cells of a table, as in "line | 181".
         return [name for name in found if not name.isdecimal() and "|" not in name]
 
