@@ -1,4 +1,4 @@
-import { ClipboardCheck, Map as MapIcon, ScanSearch, BookOpenText, Waypoints, Zap } from "lucide-react";
+import { BookOpenText, ClipboardCheck, Map as MapIcon, ScanSearch, Waypoints, Zap } from "lucide-react";
 import { lazy } from "react";
 import type { Feature } from "../feature";
 

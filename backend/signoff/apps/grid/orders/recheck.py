@@ -9,22 +9,19 @@ from signoff.apps.grid.orders.work import with_holders
 
 def recheck(network: Network, state: State, order: Order, done: int = 0) -> Verdict:
     """Whether the order still fits, with its first `done` steps recorded in `state`."""
-    reason = (
-        note("network_changed")
-        if order.network != network.digest
-        else _difference(network, state, order, done)
-    )
-    if reason:
-        failed = min(done + 1, len(order.steps))
-        return Verdict(
-            ok=False,
-            failed_step=failed,
-            failure=reason,
-            checks=[Check(rule="unchanged", ok=False, note=reason)],
-        )
+    if order.network != network.digest:
+        return _changed(order, done, note("network_changed"))
     verdict = check(network, state, order, done)
+    # Switching elsewhere can bring more equipment within the order's reach than it had when it was drafted.
+    if reason := _difference(network, state, order, done, {*order.touches, *verdict.touches}):
+        return _changed(order, done, reason)
     verdict.checks.insert(0, Check(rule="unchanged", ok=True, note=note("unchanged")))
     return verdict
+
+
+def _changed(order: Order, done: int, reason: Note) -> Verdict:
+    failed, checks = min(done + 1, len(order.steps)), [Check(rule="unchanged", ok=False, note=reason)]
+    return Verdict(ok=False, failed_step=failed, failure=reason, checks=checks)
 
 
 def before_reported_steps(network: Network, state: State, order: Order, done: int) -> State:
@@ -45,7 +42,7 @@ def before_reported_steps(network: Network, state: State, order: Order, done: in
     return state
 
 
-def _difference(network: Network, state: State, order: Order, done: int) -> Note | None:
+def _difference(network: Network, state: State, order: Order, done: int, touches: set[str]) -> Note | None:
     """A new fault is no difference: the rules judge it."""
     expected = order.drafted_on
     for step in with_holders(network, expected, order).steps[:done]:
@@ -58,7 +55,7 @@ def _difference(network: Network, state: State, order: Order, done: int) -> Note
             | {(tag.device, "tagged") for tag in of.tags}
         )
 
-    changed = {key for key, _ in facts(state) ^ facts(expected)}.intersection(order.touches)
+    changed = {key for key, _ in facts(state) ^ facts(expected)} & touches
     if order.goal == "fault" and order.target and not done:
         key = order.target.key
         changed |= {key} if expected.fault_at(key) and not state.fault_at(key) else set()

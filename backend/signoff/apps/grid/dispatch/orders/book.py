@@ -146,6 +146,7 @@ def _record_step(user: User, now: Positions, order: IssuedOrder, draft: Order) -
     order.done, order.reason = done.number, None
     order.status = "completed" if order.done == order.total else "in_progress"
     narrowed = _narrowed(network, state, draft, order.done)
+    upset = conflicts.upset_by(user.team, network, state, besides=order.number)
     with transaction() as db:
         save_draft(db, user.team, order.number, narrowed)
         save_positions(db, user.team, now, state)
@@ -159,6 +160,7 @@ def _record_step(user: User, now: Positions, order: IssuedOrder, draft: Order) -
             text=done.text,
             text_zh=done.text_zh,
         )
+        conflicts.suspend(db, user.team, upset, user.name)
     return order
 
 

@@ -86,11 +86,12 @@ def misfit(network: "Network", state: State, draft: Order, done: int) -> Text | 
     return Text.of(failure) if failure else None
 
 
-def upset_by(team: str, network: "Network", state: State) -> list[Suspension]:
+def upset_by(team: str, network: "Network", state: State, besides: int | None = None) -> list[Suspension]:
     """The orders that cannot go on in this state."""
     return [
         (order, reason)
         for order, draft in running_orders(team)
+        if order.number != besides
         if (reason := waits_for_fault(network, state, draft) or misfit(network, state, draft, order.done))
     ]
 

@@ -54,8 +54,7 @@ def record_event(
         failed = _failed_order(user.team, event)
         key, state, words, warnings = _step_failed(now, failed) if failed else _happened(now, event)
         changed = state != now.state or failed is not None
-        upset = conflicts.upset_by(user.team, now.network, state) if changed else []
-        upset = [(order, reason) for order, reason in upset if order.number != event.order]
+        upset = conflicts.upset_by(user.team, now.network, state, event.order) if changed else []
         if not dry_run and (changed or event.note):
             with transaction() as db:
                 save_positions(db, user.team, now, state)
