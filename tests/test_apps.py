@@ -5,10 +5,11 @@ import shutil
 import subprocess
 
 import pytest
+from fastapi import APIRouter
 from uv import find_uv_bin
 
 from signoff import Problem
-from signoff.app import App, Source, declared_apps
+from signoff.app import App, Command, Source, declared_apps
 from signoff.testing import Sandbox
 from tests.support.lines import PROBE, Lines
 from tests.support.server import ROOT, Server
@@ -52,6 +53,15 @@ def test_the_example_app_is_short_and_is_served_once_it_is_installed(tmp_path):
 def test_a_name_that_is_taken_stops_the_start(app, cause):
     with pytest.raises(Problem, match=cause), Sandbox(apps=[app]):
         pass
+
+
+def test_so_does_a_route_or_a_command_that_signoff_has():
+    router = APIRouter()
+    router.get("/api/requests/stats")(lambda: 0)
+    with Sandbox(apps=[App("mine", routes=[router], commands={"audit": Command(None, "")})]) as sandbox:
+        with pytest.raises(Problem, match="/api/requests/stats of the app mine is taken"):
+            sandbox.http()
+        assert "a command named audit" in sandbox.command("--help").output
 
 
 def test_a_misspelt_app_is_not_left_on():

@@ -216,14 +216,16 @@ class Chat:
         user.require_writer()
         with transaction() as db:
             threads.ensure(db, user.team, user.name, self.thread_id, {})
-        return Reply(self._sandbox._loop.call(self._invoke, user, run | {"context": self.context}))
+        return Reply(self._sandbox._loop.call(self._invoke, user, run))
 
     async def _invoke(self, user: User, run: dict[str, Any]) -> Any:
         caller = {"identity": user.name, "display_name": user.name, "permissions": list(astuple(user))}
-        run["config"] = {"configurable": {"langgraph_auth_user": caller}}
-        await admit_run(user, self.graph_id, {"thread_id": self.thread_id, "kwargs": run})
         names = {"thread_id": self.thread_id, "graph_id": self.graph_id, "run_id": str(uuid.uuid4())}
-        run["config"]["configurable"] |= names
+        # As a server does: the context is also in `configurable`, and keys that its schema lacks are dropped.
+        known = (self._graph.get_context_jsonschema() or {}).get("properties") or self.context
+        run["context"] = {key: value for key, value in self.context.items() if key in known}
+        run["config"] = {"configurable": run["context"] | names | {"langgraph_auth_user": caller}}
+        await admit_run(user, {"thread_id": self.thread_id, "kwargs": run})
         given = Command(**run["command"]) if "command" in run else run["input"]
         return await self._graph.ainvoke(
             given, run["config"], context=run["context"] or None, durability="sync"

@@ -89,7 +89,7 @@ async def withdraw_earlier_questions(turn: Turn) -> None:
     if turn.thread_id and any(
         item.status is Status.OPEN for item in await look_up(requests.unfinished, turn.thread_id)
     ):
-        await write(requests.withdraw, turn.thread_id, turn.user, "a new message was sent")
+        await write(turns.withdraw_overtaken, turn.trace_id, turn.user, "a new message was sent")
 
 
 def emit(type: str, /, **data: Any) -> None:

@@ -28,7 +28,7 @@ def validate_strictly(model: type[Model], values: Any) -> Model:
     if isinstance(values, model):
         return values
     try:
-        return model.model_validate_json(to_json(values), strict=True, extra="forbid")
+        return model.model_validate_json(to_json(values), strict=True, extra="forbid", by_name=True)
     except ValidationError as error:
         raise Refused(explain(error), code="invalid_arguments") from error
 

@@ -3,6 +3,7 @@
 import runpy
 import subprocess
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -87,6 +88,23 @@ def test_a_clash_stops_the_start(module, tmp_path):
         server.command(), cwd=tmp_path, env=server.env, capture_output=True, text=True, timeout=120
     )
     assert (done.returncode != 0, "Two different actions" in done.stderr) == (True, True)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "tool = make(Client(ENV))",
+        "tool = needs_sign_off(Client(ENV).NAME)",
+        "def NAME(path: str):\n 'Deploy.'\n print(ENV)\ntool = needs_sign_off(NAME)",
+    ],
+)
+def test_a_target_named_by_an_object_or_a_global_is_part_of_the_identity(module, lines):
+    def captured(env):
+        code = Path(module(f"ENV = {env!r}\n{lines}")).read_text()
+        exec(code, made := {"__name__": "__main__"})
+        return made["tool"].action.identity.captured
+
+    assert captured("staging") == captured("staging") != captured("production")
 
 
 def test_a_tool_that_has_come_to_mean_something_else_is_asked_about_afresh(module, tmp_path, lines):

@@ -5,7 +5,7 @@ import json
 import time
 from pathlib import Path
 
-from langgraph.config import get_store
+from langgraph.config import get_config, get_store
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
 
@@ -49,5 +49,15 @@ async def propose_transfer(state):
     return reply(outcome.message, outcome.status)
 
 
+@needs_sign_off
+def deploy() -> str:
+    """Deploy where the configuration says."""
+    return get_config()["configurable"].get("env", "production")
+
+
+async def propose_deploy(state):
+    return reply((await deploy.propose()).result["value"])
+
+
 plain = StateGraph(MessagesState).add_node(ask_plainly).add_edge(START, "ask_plainly").compile()
-notes, slow, risky = map(one_step, (keep_notes, wait_for_upgrade, propose_transfer))
+notes, slow, risky, deploys = map(one_step, (keep_notes, wait_for_upgrade, propose_transfer, propose_deploy))

@@ -14,7 +14,7 @@ OWN_GRAPHS = {
     "refunds": "./refunds.py:graph",
     "desk": "./desk.py:graph",
     "assistant": "./my_assistant.py:graph",
-    **{name: f"./own_graphs.py:{name}" for name in ("plain", "notes", "slow", "risky")},
+    **{name: f"./own_graphs.py:{name}" for name in ("plain", "notes", "slow", "risky", "deploys")},
 }
 
 

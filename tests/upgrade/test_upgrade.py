@@ -88,6 +88,15 @@ def test_a_question_of_a_custom_assistant_and_a_plain_interrupt(left):
     assert left.plain.answer("Ada").text == "Hello, Ada."
 
 
+def test_settings_that_the_release_did_not_show_are_shown_and_kept(left):
+    owner = left.server.owner
+    for chat, asked in left.deploys:
+        inbox = owner.chat("deploys", chat.thread_id)
+        again = inbox.answer(True, asked).question
+        assert again["runs_with"]["configurable"] == {"env": "staging"}
+        assert inbox.answer(True, again).text == "staging"
+
+
 def test_each_signed_action_has_happened_once(left):
     server = left.server
     for chat in (left.on_assistant, *(chat for chat, _ in left.waiting.values())):

@@ -104,6 +104,7 @@ def leave_work(server, weather_url):
 
     _leave_things(owner, left)
     _leave_questions(left)
+    _leave_deploys(owner, left)
     _leave_grid_work(owner, left)
     _leave_runs(server, left)
     left.threads = [client.get("/api/threads", limit=1000)["items"] for client in (owner, left.asker)]
@@ -126,6 +127,16 @@ def _leave_questions(left):
     assert left.plain.say("Hello").questions == ["Your name?"]
     left.asker.chat("dispatch").say("Which overhead lines are under a weather warning?")
     [left.review] = left.asker.get("/api/requests", kind="review")["items"]
+
+
+def _leave_deploys(owner, left):
+    staging = {"config": {"configurable": {"env": "staging"}}}
+    by_run = owner.chat("deploys")
+    by_assistant = owner.chat(owner.post("/assistants", graph_id="deploys", **staging)["assistant_id"])
+    left.deploys = [
+        (by_run, by_run.say("Go", **staging).question),
+        (by_assistant, by_assistant.say("Go").question),
+    ]
 
 
 def _leave_grid_work(owner, left):

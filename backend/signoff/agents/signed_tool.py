@@ -11,6 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from signoff.approvals import Action, ApprovalRequest, Effect, Outcome, ToolCall, sign_off
 from signoff.approvals.actions import Result
+from signoff.approvals.arguments import as_json
 from signoff.approvals.places import NoThread
 from signoff.ledger.engine import dump_json
 from signoff.sources import Sources
@@ -92,7 +93,7 @@ def needs_sign_off(function: Function | None = None, *, name: str | None = None)
         raise TypeError(f"{plain.name} takes {', '.join(sorted(hidden))}, which a person could not sign.")
 
     def describe(args: BaseModel, _: Sources) -> ApprovalRequest:
-        call = ToolCall(name=plain.name, args=args.model_dump(mode="json"))
+        call = ToolCall(name=plain.name, args=as_json(args))
         purpose = plain.description.strip().partition("\n")[0]
         return ApprovalRequest(question=f"Run {plain.name}? {purpose}".strip(), tool_calls=[call])
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, Literal, TypeVar
 from pydantic import BaseModel
 
 from signoff.app import load
+from signoff.approvals.arguments import as_json
 from signoff.approvals.identity import Identity, identity_of
 from signoff.approvals.questions import Proposal
 from signoff.errors import Problem
@@ -93,7 +94,7 @@ class Action(Generic[Args]):
         return self.arguments.model_json_schema() | {"additionalProperties": False}
 
     def call_with(self, arguments: Args) -> ActionCall:
-        args = arguments.model_dump(mode="json", by_alias=True)
+        args = as_json(arguments)
         return ActionCall(name=self.name, args=args, version=self.version, captured=self.identity.captured)
 
     def is_meant_by(self, call: ActionCall) -> bool:

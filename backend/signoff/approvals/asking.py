@@ -10,6 +10,7 @@ from langgraph.types import Interrupt
 from sqlalchemy import Connection
 
 from signoff.approvals.actions import Action, Args, Outcome, OutcomeStatus
+from signoff.approvals.arguments import check_signable
 from signoff.approvals.attempts import carry_out
 from signoff.approvals.decisions import DECISION_FORMAT, Decision
 from signoff.approvals.places import Place, digest, new_request, open_request, this_place
@@ -102,7 +103,7 @@ async def sign_off(
     """
     place = this_place(key)
     proposer = _Proposer(action, await current_turn())
-    request = await proposer.propose(place, validate_strictly(action.arguments, arguments))
+    request = await proposer.propose(place, check_signable(action.arguments, arguments))
     stale_previews = 0
     while isinstance(request, Request):
         match request.status:
@@ -145,7 +146,9 @@ class _Proposer(Generic[Args]):
         found: Request | Outcome[Args] | None = await look_up(requests.at_place, place.key)
         if found is None:
             try:
-                found = await self._open(place, validate_strictly(self.action.arguments, given), replaces)
+                found = await self._open(
+                    place, check_signable(self.action.arguments, given) if replaces else given, replaces
+                )
             except Problem as problem:
                 if replaces and replaces.status is Status.EDITED:
                     return await _send_back(replaces, problem)

@@ -20,6 +20,8 @@ from pydantic import BaseModel
 
 _DEEPEST = 12
 _PLAIN = str | bytes | int | float | Decimal | Enum | PurePath | date | timedelta | type | None
+# Of globals and of an object's attributes only these count. Counts and times differ from start to start.
+_NAMES_A_TARGET = str | PurePath | Enum
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ def _held_by(function: Any) -> Iterator[object]:
             *(function.__defaults__ or ()),
             *(function.__kwdefaults__ or {}).values(),
         )
+        named = (function.__globals__.get(name) for name in function.__code__.co_names)
+        yield from (value for value in named if isinstance(value, _NAMES_A_TARGET))
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # a name that is assigned later
                 yield cell.cell_contents
@@ -100,7 +104,8 @@ def _plain(value: object, opaque: list[object], depth: int) -> object:
         if (isinstance(value, BaseModel) or is_dataclass(value)) and hasattr(value, "__dict__"):
             return [type(value).__qualname__, each(vars(value).items())]
     opaque.append(value)
-    return type(value).__qualname__
+    public = (item for name, item in getattr(value, "__dict__", {}).items() if not name.startswith("_"))
+    return [type(value).__qualname__, [repr(item) for item in public if isinstance(item, _NAMES_A_TARGET)]]
 
 
 def _module_being_loaded() -> Definition | None:

@@ -111,7 +111,7 @@ def open_request(
         if is_same and earlier.checkpoint_id != place.checkpoint_id:
             return requests.change(db, earlier, place=place.key, checkpoint_id=place.checkpoint_id)
     if waiting:
-        requests.withdraw(db, turn.thread_id, None, "the thread went another way", keep=place.checkpoint_id)
+        turns.withdraw_overtaken(db, turn.trace_id, None, "the thread went another way", place.checkpoint_id)
     expires_at = time.time() + get_settings().approval_ttl
     where = {"checkpoint_id": place.checkpoint_id, "fingerprint": fingerprint, "run_settings": settings}
     return requests.add(

@@ -16,6 +16,7 @@ from signoff.assistants import default_assistant_id
 from signoff.errors import Stale
 from signoff.ledger.models import Request, RunSettings
 from signoff.redaction import redact
+from signoff.registry import enabled_apps
 from signoff.turn import ACTOR_KEY, TRACE_KEY
 
 RUNTIME_KEY = "__pregel_runtime"
@@ -29,6 +30,16 @@ _TRANSPORT = {"user-agent", "x-auth-scheme", "x-real-ip", "x-request-id"}
 def is_chosen(key: str) -> bool:
     """Whether a key of a run's `configurable` was set by a person or their assistant."""
     return not key.startswith(_ADDED) and key not in _ADDED_NAMES | _TRANSPORT
+
+
+def replace_chosen(configurable: dict[str, Any], chosen: dict[str, Any], *, as_its_caller: bool) -> None:
+    """Give one run's `configurable` what was chosen for another, and nothing else that was chosen."""
+    configurable.pop("__context_provided__", None)  # It would have keys that are not in the context dropped.
+    for key in list(filter(is_chosen, configurable)):
+        del configurable[key]
+    for key, value in chosen.items():
+        if is_chosen(key) or (as_its_caller and key in CALLER_KEYS):
+            configurable[key] = value
 
 
 def _fields(value: Any) -> Any:
@@ -141,7 +152,9 @@ def signed_config(request: Request) -> RunnableConfig:
     runtime: Runtime[Any] = present.get(RUNTIME_KEY) or Runtime()
     settings = request.run_settings
     if settings is None:
-        if present and shown_to_signer(current_run_settings(), request.graph_id):
+        # A run that answers it is given the settings of the run that asked. Without one, they are unknown.
+        is_an_app_s = any(request.call.name in app.actions for app in enabled_apps())
+        if shown_to_signer(current_run_settings(), request.graph_id) if present else not is_an_app_s:
             raise Stale("This was proposed before Signoff kept the context of a request.")
         settings = RunSettings()
     names = {"assistant_id": settings.assistant_id, "graph_id": request.graph_id}

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from signoff.app import Command, declared_apps, load
-from signoff.errors import SignoffError
+from signoff.errors import Problem, SignoffError
 
 _SUMMARIES = {
     "aegra": "Serve as one of several instances, on PostgreSQL and Redis.",
@@ -27,7 +27,12 @@ _CORE = {name: Command(f"{__name__}.{name}:command", summary) for name, summary 
 
 
 def _commands() -> dict[str, Command]:
-    return {name: each for app in declared_apps().values() for name, each in app.commands.items()} | _CORE
+    of_apps = {name: each for app in declared_apps().values() for name, each in app.commands.items()}
+    if taken := of_apps.keys() & _CORE.keys():
+        raise Problem(
+            f"An app has a command named {taken.pop()}, which Signoff has itself. Rename the app's."
+        )
+    return of_apps | _CORE
 
 
 class Commands(click.Group):

@@ -154,10 +154,9 @@ def refuse_answer(db: Connection, request: Request, by: str | None, received: An
     return change(db, request, status=Status.OPEN, invalid=invalid, **undecided)
 
 
-def withdraw(db: Connection, thread_id: str, by: str | None, reason: str, *, keep: str | None = None) -> None:
-    """Withdraw the thread's open questions, apart from those asked at checkpoint `keep`."""
+def withdraw(db: Connection, thread_id: str, by: str | None, reason: str) -> None:
     for request in unfinished(db, thread_id):
-        if request.status is Status.OPEN and (keep is None or request.checkpoint_id != keep):
+        if request.status is Status.OPEN:
             withdraw_one(db, request, by, reason)
 
 

@@ -2,16 +2,17 @@
 
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 from sqlalchemy import Connection, RowMapping, bindparam, insert, or_, select, update
 
 from signoff.errors import NotFound
-from signoff.ledger import audit, requests, threads
+from signoff.ledger import audit, people, requests, threads
 from signoff.ledger import tables as t
 from signoff.ledger.engine import dump_json
+from signoff.ledger.models import Status
 from signoff.ledger.people import User
 from signoff.ledger.queries import page
 from signoff.ledger.threads import Thread
@@ -86,22 +87,35 @@ def begin(
     thread: Thread | None,
     graph_id: str | None,
     query: str,
+    hands: Iterable[str] = (),
+    audited: Mapping[str, Any] | None = None,
     *,
     may_not_start: bool = False,
 ) -> str:
-    """A message whose run may be refused or delayed takes over its thread only once it runs."""
+    """A message whose run may be refused or delayed takes over its thread only once it runs.
+
+    `hands` are others who shape the turn, and `audited` is more for its event.
+    """
     thread_id = thread.thread_id if thread else None
     if thread and not may_not_start and thread.trace_id:
         requests.withdraw(db, thread.thread_id, user.name, "a new message was sent")
     elif thread and thread.trace_id:
         # A run of the turn before may yet come upon this message, if its own run stops short.
         _add_hand(db, user, thread, thread.trace_id)
-    authors = _joined(thread.editors if thread else [], user.name)
+    authors = _joined([*hands, *(thread.editors if thread else [])], user.name)
     trace_id = _add(db, user, thread_id, query, graph_id=graph_id, authors=authors)
     if thread and not (may_not_start and thread.trace_id):
         _make_current(db, thread, trace_id, graph_id, user.name, query)
     audit.record(
-        db, user.team, trace_id, "query", user.name, text=query, graph_id=graph_id, thread_id=thread_id
+        db,
+        user.team,
+        trace_id,
+        "query",
+        user.name,
+        text=query,
+        graph_id=graph_id,
+        thread_id=thread_id,
+        **audited or {},
     )
     return trace_id
 
@@ -162,6 +176,23 @@ def add_editor(db: Connection, user: User, thread: Thread) -> None:
     threads.change(db, thread.thread_id, editors=_joined(thread.editors, user.name))
 
 
+def withdraw_overtaken(
+    db: Connection, trace_id: str, by: str | None, reason: str, keep: str | None = None
+) -> None:
+    """Withdraw the open questions of the turn's thread, apart from those asked at checkpoint `keep`.
+
+    A message that was queued early can overtake a colleague's request that its sender may not withdraw.
+    That request stays open in the inbox.
+    """
+    turn = get(db, trace_id)
+    for request in requests.unfinished(db, turn.thread_id or ""):
+        if request.status is not Status.OPEN or (keep and request.checkpoint_id == keep):
+            continue
+        is_foreign = request.action and request.origin != turn.origin and turn.user not in request.authors
+        if not is_foreign or people.acting_user(db, turn.team, turn.user, []).may_sign:
+            requests.withdraw_one(db, request, by, reason)
+
+
 def add_tokens(db: Connection, trace_id: str, tokens: int) -> None:
     db.execute(_CHANGE.values(tokens=t.turns.c.tokens + tokens), {"id": trace_id})
 
@@ -172,7 +203,7 @@ def finish(db: Connection, trace_id: str, answer: str, result: dict[str, Any], d
         return  # Its last step is run again when its checkpoint could not be stored.
     change(db, trace_id, status=status, result=result, degraded=degraded, finished_at=time.time())
     if turn.thread_id:
-        requests.withdraw(db, turn.thread_id, None, "the turn ended without it")
+        withdraw_overtaken(db, trace_id, None, "the turn ended without it")
         threads.change(db, turn.thread_id)
     told = {"text": answer, "status": status, "degraded": degraded, "tokens": turn.tokens}
     audit.record(db, turn.team, trace_id, "answer", None, **told)

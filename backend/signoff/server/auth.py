@@ -6,13 +6,12 @@ from uuid import UUID
 
 from langgraph_sdk import Auth
 
-from signoff.approvals.run_settings import CALLER_KEYS, is_chosen
+from signoff.approvals.run_settings import CALLER_KEYS, replace_chosen
 from signoff.errors import Forbidden, SignoffError
 from signoff.ledger import audit, people, read, threads, write
-from signoff.ledger.models import RunSettings
 from signoff.ledger.people import THE_OWNER, User
 from signoff.server import thread_changes
-from signoff.server.gate import CHECKPOINT_KEYS, RunRequest, admit
+from signoff.server.gate import CHECKPOINT_KEYS, RunRequest, admit, note_assistant_edit
 from signoff.server.guard import http_status, sent_body, sent_path
 from signoff.server.project import graph_of
 from signoff.server.tokens import USER_KEY
@@ -61,27 +60,31 @@ def _stamp(user: User, value: Value) -> Value:
     return metadata
 
 
-async def admit_run(user: User, graph_id: str | None, value: Value) -> None:
-    """Lead a run through the gate, and change it as the gate says. `graph_id` is None if it is not known."""
+async def admit_run(user: User, value: Value) -> None:
+    """Lead a run through the gate, and change it as the gate says. Its `config` names its graph."""
     run = value["kwargs"]
     run["config"] = config = run.get("config") or {}
     configurable = config.setdefault("configurable", {})
     start = configurable | (run.get("checkpoint") or {})
     checkpoint_id = (start.get("checkpoint_map") or {}).get("") or start.get("checkpoint_id")
+    assistant_id = value.get("assistant_id")
     request = RunRequest(
         thread_id=value.get("thread_id") and str(value["thread_id"]),
-        graph_id=graph_id,
+        graph_id=configurable.get("graph_id"),
+        assistant_id=str(assistant_id) if assistant_id and not graph_of(assistant_id) else None,
         input=run.get("input"),
         command=run.get("command"),
         checkpoint_id=checkpoint_id and str(checkpoint_id),
         metadata=_stamp(user, value),
-        has_settings=bool(run.get("context") or not graph_id),
+        has_context=bool(run.get("context")),
         makes_thread=value.get("if_not_exists") == "create",
         may_not_start=bool(value.get("after_seconds") or value.get("prevent_insert_if_inflight")),
     )
     admission = await write(admit, user, request)
     if settings := admission.settings:
-        _run_under(settings, run, as_its_caller=admission.only_decides and not request.steers)
+        as_its_caller = admission.only_decides and not request.steers
+        replace_chosen(configurable, settings.configurable, as_its_caller=as_its_caller)
+        run["context"] = dict(settings.context or {})
     configurable |= {TRACE_KEY: admission.trace_id, ACTOR_KEY: admission.actor}
     configurable[TEMPORARY_KEY] = bool(run.get("temporary"))
     # With no thread there is nothing to store, and LangGraph fails on "sync".
@@ -94,21 +97,10 @@ async def admit_run(user: User, graph_id: str | None, value: Value) -> None:
             configurable.pop(start, None)
 
 
-def _run_under(settings: RunSettings, run: Value, *, as_its_caller: bool) -> None:
-    configurable = run["config"]["configurable"]
-    configurable.pop("__context_provided__", None)  # It would have keys that are not in the context dropped.
-    for key in list(filter(is_chosen, configurable)):
-        del configurable[key]
-    for key, item in settings.configurable.items():
-        if as_its_caller or key not in CALLER_KEYS:
-            configurable[key] = item
-    run["context"] = dict(settings.context or {})
-
-
 async def _on_thread(user: User, action: str, value: Value) -> Filter:
     thread_id = value.get("thread_id") and str(value["thread_id"])
     if action == "create_run":
-        await admit_run(user, graph_of(value.get("assistant_id")), value)
+        await admit_run(user, value)
     elif action == "create":
         metadata = _stamp(user, value)
         # Of a copy, a runtime may give the id of the source. The ledger learns of it once it is made.
@@ -146,6 +138,8 @@ async def _on_assistant(user: User, action: str, value: Value) -> Filter:
     if action != "delete":
         _stamp(user, value)
     await _record_change(user, "assistant", action, value)
+    if action == "update" and sent_body().keys() - {"name", "description"}:
+        await write(note_assistant_edit, user, str(UUID(str(value["assistant_id"]))))
     return {"team": user.team}
 
 

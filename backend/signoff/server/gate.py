@@ -10,17 +10,18 @@ from langchain_core.messages import convert_to_messages
 from sqlalchemy import Connection
 
 from signoff.approvals.answering import match_answers, record_answer
-from signoff.approvals.rights import require_may_withdraw
+from signoff.approvals.rights import require_may_withdraw, why_app_is_absent
 from signoff.errors import Conflict, Problem, Refused
-from signoff.ledger import people, requests, threads, turns
+from signoff.ledger import people, records, requests, threads, turns
 from signoff.ledger.engine import dump_json
 from signoff.ledger.models import Request, RunSettings
 from signoff.ledger.people import User
 from signoff.ledger.threads import Thread
-from signoff.registry import require
+from signoff.registry import AppAbsent, absent_apps, require
 from signoff.settings import get_settings
 from signoff.workflow.builder import WORKFLOW_NAMES
 
+ASSISTANT_EDITORS = "assistant_editors"
 CHECKPOINT_KEYS = ("checkpoint_id", "checkpoint_ns", "checkpoint_map")
 
 
@@ -28,11 +29,12 @@ CHECKPOINT_KEYS = ("checkpoint_id", "checkpoint_ns", "checkpoint_map")
 class RunRequest:
     thread_id: str | None
     graph_id: str | None
+    assistant_id: str | None  # None for the graph's own
     input: Any
     command: dict[str, Any] | None
     checkpoint_id: str | None
     metadata: dict[str, Any]
-    has_settings: bool  # a context, a configuration or an assistant of its own
+    has_context: bool
     makes_thread: bool
     may_not_start: bool  # delayed, or refused if the thread is busy
 
@@ -78,10 +80,14 @@ def admit(db: Connection, user: User, run: RunRequest) -> Admission:
     for request, answer in answers:
         record_answer(db, user, request, answer)
         _check_reaches(run, request)
+    if not answers:
+        _check_may_go_on(db, thread, run)
     trace_id = _continued_turn(db, user, thread, run)
     admission = _continuation(db, trace_id, answers)
     # An answer to a plain `interrupt()` shapes the turn, and so do settings where no request fixes them.
-    if not answers and (run.answers or (run.has_settings and admission.settings is None)):
+    if not answers and (
+        run.answers or ((run.has_context or run.assistant_id) and admission.settings is None)
+    ):
         turns.add_author(db, user, threads.get(db, user.team, thread.thread_id), trace_id)
         return replace(admission, actor=user.name, only_decides=False)
     return admission
@@ -99,13 +105,20 @@ def _continuation(db: Connection, trace_id: str, answers: list[tuple[Request, An
     return Admission(trace_id, turn.actor, resume or None, settings, all(each.action for each, _ in answers))
 
 
-def assistant_to_resume(db: Connection, thread_id: str, graph_id: str | None) -> tuple[str, str] | None:
-    """The assistant and the graph that asked. None leaves the run as it is, for `admit` to judge."""
-    for request in requests.unfinished(db, thread_id):
-        settings = request.run_settings
-        if settings and settings.assistant_id and request.graph_id and graph_id in (None, request.graph_id):
-            return settings.assistant_id, request.graph_id
-    return None
+def request_to_resume(db: Connection, thread_id: str, graph_id: str | None) -> Request | None:
+    """Its assistant is the one to resume. None leaves the run as it is, for `admit` to judge."""
+    waiting = requests.unfinished(db, thread_id)
+    return next((each for each in waiting if each.graph_id and graph_id in (None, each.graph_id)), None)
+
+
+def _check_may_go_on(db: Connection, thread: Thread, run: RunRequest) -> None:
+    if thread.trace_id and thread.graph_id and run.graph_id not in (None, thread.graph_id):
+        raise Conflict(
+            f"This thread was left by the graph {thread.graph_id}. Go on there, or send a new message."
+        )
+    for request in requests.unfinished(db, thread.thread_id) if absent_apps() else ():
+        if reason := why_app_is_absent(request):
+            raise AppAbsent(reason)
 
 
 def _new_turn(db: Connection, user: User, thread: Thread | None, run: RunRequest) -> str:
@@ -115,11 +128,33 @@ def _new_turn(db: Connection, user: User, thread: Thread | None, run: RunRequest
     if thread:
         require_may_withdraw(db, user, thread)
     text = dump_json(run.input) if query is None else query
-    trace_id = turns.begin(db, user, thread, run.graph_id, text, may_not_start=run.may_not_start)
-    if query is None and thread:
-        # With no new message, the graph may go on from what others wrote.
-        turns.change(db, trace_id, authors=sorted({*thread.authors, user.name}))
-    return trace_id
+    # With no new message, the graph may go on from what others wrote.
+    hands = [
+        *(thread.authors if thread and query is None else []),
+        *_assistant_editors(db, user, run.assistant_id),
+    ]
+    more: dict[str, Any] = {"assistant_id": run.assistant_id} if run.assistant_id else {}
+    more |= _beyond_its_text(run.input) if query is not None else {}
+    return turns.begin(db, user, thread, run.graph_id, text, hands, more, may_not_start=run.may_not_start)
+
+
+def _assistant_editors(db: Connection, user: User, assistant_id: str | None) -> list[str]:
+    return (assistant_id and records.get(db, user.team, ASSISTANT_EDITORS, assistant_id)) or []
+
+
+def note_assistant_edit(db: Connection, user: User, assistant_id: str) -> None:
+    """Whoever changes an assistant under its users has a hand in its later turns."""
+    editors = sorted({*_assistant_editors(db, user, assistant_id), user.name})
+    records.put(db, user.team, ASSISTANT_EDITORS, assistant_id, editors)
+
+
+def _beyond_its_text(values: dict[str, Any]) -> dict[str, Any]:
+    """For the audit: an input can also add other messages, replace one by its id, or set other keys."""
+    given = values["messages"]
+    message = given[0] if isinstance(given, list) and len(given) == 1 else given
+    if len(values) == 1 and isinstance(message, dict) and isinstance(message.get("content"), str):
+        return {"message_id": message["id"]} if message.get("id") else {}
+    return {"input": values}
 
 
 def _last_message(values: Any) -> str | None:

@@ -25,8 +25,7 @@ def build_web_app(lifespan: Lifespan[FastAPI] | None = None) -> FastAPI:
         title="Signoff", version=RELEASE, lifespan=lifespan, docs_url=None, redoc_url=None, openapi_url=None
     )
     app.add_middleware(Guard)
-    for router in routes.routers():
-        app.router.routes.extend(router.routes)
+    app.router.routes.extend(routes.all_routes())
     app.exception_handler(SignoffError)(_explain_problem)
     app.exception_handler(RequestValidationError)(_explain_bad_request)
     return app

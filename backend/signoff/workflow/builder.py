@@ -138,9 +138,9 @@ class _Workflow(StateGraph[Any, Context, Any, Any]):
         return compiled
 
 
-def workflow(state: type[State]) -> StateGraph[State, Context, Any, Any]:
+def workflow(state: type[State], context_schema: type[Any] = Context) -> StateGraph[State, Any, Any, Any]:
     """Wire your nodes from `BEGIN` to `FINISH`. An error in one ends the turn with its message."""
-    builder = _Workflow(state, Context, input_schema=TurnInput, output_schema=TurnOutput)
+    builder = _Workflow(state, context_schema, input_schema=TurnInput, output_schema=TurnOutput)
     builder.set_node_defaults(error_handler=_end_turn)  # type: ignore[arg-type]
     builder.add_node(BEGIN, begin, input_schema=state)  # type: ignore[call-overload]
     builder.add_node(FINISH, finish, input_schema=state, defer=True)

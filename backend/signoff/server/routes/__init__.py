@@ -1,13 +1,15 @@
 """Routes beside the LangGraph API. Each module here defines a `router`."""
 
+import itertools
 import pkgutil
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import Depends, Query, Request
 from pydantic import BaseModel
 
 from signoff.app import load
+from signoff.errors import Problem
 from signoff.ledger import people, read
 from signoff.ledger.people import User
 from signoff.registry import enabled_apps
@@ -54,7 +56,15 @@ class Listing(BaseModel, Generic[Item]):
     total: int
 
 
-def routers() -> list[APIRouter]:
-    """Ours come first, so that no app can take the place of one."""
-    ours = [f"{__name__}.{module.name}:router" for module in pkgutil.iter_modules(__path__)]
-    return [load(router) for router in [*ours, *(router for app in enabled_apps() for router in app.routes)]]
+def all_routes() -> list[Any]:
+    """Ours, and then those of the apps. One that an earlier route would hide stops the start."""
+    ours = (load(f"{__name__}.{module.name}:router") for module in pkgutil.iter_modules(__path__))
+    routes = [route for router in ours for route in router.routes]
+    for app in enabled_apps():
+        added = [route for router in app.routes for route in load(router).routes]
+        for route, earlier in itertools.product(added, routes):
+            methods: Any = [getattr(each, "methods", None) for each in (route, earlier)]
+            if earlier.path_regex.match(route.path) and (not all(methods) or set.intersection(*methods)):
+                raise Problem(f"The route {route.path} of the app {app.name} is taken by {earlier.path}.")
+        routes += added
+    return routes

@@ -106,7 +106,7 @@ def _writing_team(item: Item, running: list[_Turn]) -> str | None:
     built_in = {graph for app in declared_apps().values() for graph in app.graphs}
     names = {*item.namespace, item.key}
     clues: list[Callable[[_Turn], object]] = [
-        lambda turn: names & {turn.team, turn.user, turn.thread_id},
+        lambda turn: names & {turn.user, turn.thread_id},
         lambda turn: turn.graph_id not in built_in,  # They write nothing, but a user's may have taken an id.
     ]
     for clue in clues:

@@ -20,10 +20,11 @@ from sqlalchemy.orm import aliased
 from signoff.approvals.run_settings import CALLER_KEYS
 from signoff.errors import NotFound, Unavailable
 from signoff.ledger import look_up, turns, write
+from signoff.ledger.models import Request
 from signoff.ledger.people import SYSTEM, User
 from signoff.patching import rely_on, replace, wrap
 from signoff.server import thread_changes
-from signoff.server.gate import CHECKPOINT_KEYS, assistant_to_resume
+from signoff.server.gate import CHECKPOINT_KEYS, request_to_resume
 from signoff.server.guard import sent_body, sent_path
 from signoff.server.keeper import note_run_ended
 from signoff.server.runtimes.aegra.access import ask_hooks, settings_of, starter
@@ -43,12 +44,27 @@ async def _assistant(session: Any, name: str, identity: str) -> Any:
     return found
 
 
-async def _assistant_that_asked(session: Any, thread_id: str, named: Any, identity: str) -> Any:
-    if asked := await look_up(assistant_to_resume, thread_id, named.graph_id):
-        for name in asked:  # the graph's own assistant, if that one has been deleted
-            with suppress(HTTPException):
-                return await _assistant(session, name, identity)
-    return named
+async def _take_first_settings(session: Any, asked: Request, request: Any) -> str | None:
+    """A request of the first release has no settings, but the run that began its turn does."""
+    for run in await session.scalars(
+        select(Run).where(Run.thread_id == asked.thread_id).order_by(Run.created_at)
+    ):
+        if settings_of(run.config).get(TRACE_KEY) == asked.trace_id:
+            request.config, request.context = run.config, run.context
+            request.metadata = (run.execution_params or {}).get("run_metadata")
+            return str(run.assistant_id)
+    return None
+
+
+async def _assistant_that_asked(session: Any, thread_id: str, request: Any, named: Any, identity: str) -> Any:
+    if (asked := await look_up(request_to_resume, thread_id, named.graph_id)) is None:
+        return named
+    settings = asked.run_settings
+    name = settings.assistant_id if settings else await _take_first_settings(session, asked, request)
+    with suppress(HTTPException):
+        if (found := await _assistant(session, name or "", identity)).graph_id == asked.graph_id:
+            return found
+    return await _assistant(session, str(asked.graph_id), identity)
 
 
 def _is_temporary(user: Any, configurable: dict[str, Any]) -> bool:
@@ -77,7 +93,7 @@ async def _admit(stock: Any, session: Any, thread_id: str, request: Any, user: A
     assistant = await _assistant(session, str(request.assistant_id), user.identity)
     await _check_thread(session, thread_id, request, user.identity)
     if "resume" in (request.command or {}):
-        assistant = await _assistant_that_asked(session, thread_id, assistant, user.identity)
+        assistant = await _assistant_that_asked(session, thread_id, request, assistant, user.identity)
         request.assistant_id = assistant.assistant_id
 
     # Aegra lays `checkpoint` over the run's settings, where the gate puts the trace id.
@@ -96,7 +112,7 @@ async def _admit(stock: Any, session: Any, thread_id: str, request: Any, user: A
     }
     value = {
         "thread_id": thread_id,
-        "assistant_id": assistant.graph_id,
+        "assistant_id": assistant.assistant_id,
         "if_not_exists": "create",
         "kwargs": run,
     }
