@@ -69,8 +69,22 @@ def large_write(target: Target, name: str) -> Iterator[Figure]:
     yield Figure(
         f"{name}: memory growth in a preview", peak_growth_mb(lambda: database.preview(WHOLE_TABLE)), "MB"
     )
-    preview = milliseconds(lambda: database.preview(WHOLE_TABLE))
-    yield Figure(f"{name}: preview every row", preview, "ms", milliseconds(bare), "bare UPDATE, rolled back")
+    preview, baseline = milliseconds(lambda: database.preview(WHOLE_TABLE), 3), milliseconds(bare, 3)
+    yield Figure(f"{name}: preview every row", preview, "ms", baseline, "bare UPDATE, rolled back")
+
+
+def scripts_and_undo(target: Target, name: str) -> Iterator[Figure]:
+    target = Target(target.location, seconds=120)
+    script = ";".join(f"{WHOLE_TABLE} WHERE id = {row}" for row in range(1, 101))
+    yield Figure(
+        f"{name}: preview 100 statements", milliseconds(lambda: target.database.preview(script)), "ms"
+    )
+    sql = "DELETE FROM readings WHERE id <= 100000"
+    preview = target.database.preview(sql)
+    yield Figure(
+        f"{name}: sign a delete of 100,000 rows", milliseconds(lambda: target.sign(sql, preview)), "ms"
+    )
+    yield Figure(f"{name}: preview and sign its undo", milliseconds(lambda: target.sign(target.undo)), "ms")
 
 
 def through_the_server(target: Target, name: str, folder: Path) -> Iterator[Figure]:
@@ -117,6 +131,7 @@ def run(data: Path | None) -> Iterable[Figure]:
         name = f"{target.dialect}, {tables} tables, {rows:,} rows"
         yield from through_the_server(target, name, folder / f"{target.dialect}-{rows}")
         yield from large_write(target, name)
+        yield from scripts_and_undo(target, name)
 
     sizes = ((100_000, 50), (1_000_000, 500))
     with tempfile.TemporaryDirectory() as scratch:

@@ -16,7 +16,13 @@ app = App(
             "a SQLite file that exists, or postgresql://USER:PASSWORD@HOST/DATABASE",
             is_path=True,
             check="signoff.apps.database.checks:check_database",
-        )
+        ),
+        Source(
+            "databases",
+            "further databases, as in billing=postgresql://USER:PASSWORD@HOST/billing;parts=/data/parts.db",
+            check="signoff.apps.database.checks:check_databases",
+        ),
     ],
+    routes=["signoff.apps.database.routes:router"],
     settings="signoff.apps.database.settings:DatabaseSettings",
 )

@@ -2,9 +2,13 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from signoff.approvals import Proposal
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="allow", json_schema_serialization_defaults_required=True)
 
 
 class SideEffect(BaseModel, extra="allow"):
@@ -14,15 +18,63 @@ class SideEffect(BaseModel, extra="allow"):
     rows: int | None = None
 
 
-class Preview(BaseModel, extra="allow", json_schema_serialization_defaults_required=True):
-    rows_changed: int
+class SampleRows(_Part):
     table: str | None = None
-    operation: str | None = None
     columns: list[str] = []
     before: list[list[Any] | None] = []
     after: list[list[Any] | None] = []
+    marks: list[list[Literal["clock", "chance", "id"] | None]] = []
+    """For each cell of `after`: why its value may differ at signing, if it may."""
+
+
+class ChangedTable(SampleRows):
+    inserted: int
+    updated: int
+    deleted: int
+
+
+class ReturnedRows(_Part):
+    columns: list[str]
+    rows: list[list[Any]]
+    truncated: bool
+
+
+class StatementEffect(_Part):
+    sql: str
+    summary: str
+    rows_changed: int
+    tables: list[ChangedTable]
+    returned: ReturnedRows | None
+    side_effects: list[SideEffect]
+    notes: list[str]
+
+
+class UndoPromise(_Part):
+    possible: bool
+    reason: str | None = None
+    days: float | None = None
+
+
+class Preview(SampleRows):
+    """Its own rows are those of the table that loses most. Version 0.2 stored no `steps` and no `undo`."""
+
+    rows_changed: int
+    operation: str | None = None
     side_effects: list[SideEffect] = []
     notes: list[str] = []
+    steps: list[StatementEffect] = []
+    undo: UndoPromise | None = None
+
+
+class NamedDatabase(_Part):
+    name: str
+    engine: str
+    place: str
+
+
+class Undone(_Part):
+    request_id: str
+    sql: str
 
 
 class SqlApproval(Proposal):
@@ -30,3 +82,5 @@ class SqlApproval(Proposal):
     sql: str
     risk_level: Literal["low", "medium", "high"]
     preview: Preview
+    database: NamedDatabase | None = None
+    undoes: Undone | None = None

@@ -1,11 +1,14 @@
 """A real database under test, and a second way into it that does not pass through Signoff."""
 
+import json
 import sqlite3
 import uuid
 from contextlib import closing
 from pathlib import Path
 
 from signoff.apps.database.engines import Limits, open_database
+from signoff.apps.database.engines.base import Signed
+from signoff.apps.database.engines.undo import Undo
 
 SHOP = """
 CREATE TABLE makers (id {id}, name TEXT UNIQUE);
@@ -31,6 +34,7 @@ class Target:
         self.location = str(location)
         self.database = open_database(self.location, Path(), Limits(**limits))
         self.dialect = self.database.dialect
+        self.undo = None  # of the last change that was signed
 
     @classmethod
     def on_sqlite(cls, path):
@@ -46,7 +50,8 @@ class Target:
 
     def connect(self):
         if self.dialect == "sqlite":
-            return sqlite3.connect(self.location, isolation_level=None, timeout=0.2)
+            connection = sqlite3.connect(self.location, isolation_level=None, timeout=0.2)
+            return connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = OFF").connection
         import psycopg
 
         return psycopg.connect(self.location, autocommit=True, options="-c lock_timeout=2000")
@@ -60,10 +65,13 @@ class Target:
             return connection.execute(sql).fetchall()
 
     def dump(self):
-        return {
-            name: self.query(f"SELECT * FROM {name} ORDER BY 1") for name in self.database.schema().tables
-        }
+        tables = (table for table in self.database.schema().tables.values() if table.kind != "view")
+        return {table.name: self.query(f"SELECT * FROM {table.sql} ORDER BY 1") for table in tables}
 
     def sign(self, sql, preview=None):
         preview = preview or self.database.preview(sql)
-        return self.database.apply(sql, preview.seal, uuid.uuid4().hex, lambda memo: None)
+        seal = json.loads(json.dumps(preview.seal))
+        return self.database.apply(sql, Signed(seal, uuid.uuid4().hex, lambda memo: None, self._keep))
+
+    def _keep(self, undo):
+        self.undo = Undo.unpack(undo.pack(), "UNDO")

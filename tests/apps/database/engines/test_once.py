@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from signoff.apps.database.engines.base import Signed
 from signoff.errors import Problem, Refused, Uncertain
 from tests.apps.database.engines.targets import Target
 from tests.support.postgres import create_database
@@ -16,7 +17,7 @@ import json, os, sys
 from pathlib import Path
 from signoff.apps.database.engines import Limits
 from signoff.apps.database.engines import open_database
-from signoff.apps.database.engines import preview
+from signoff.apps.database.engines.base import Signed
 
 location, sql, seal, memo, moment = sys.argv[1:]
 
@@ -28,9 +29,7 @@ def remember(value):
     if moment == "before":
         die()
 
-if moment == "before" and "://" not in location:
-    preview.Trial.result = die
-open_database(location, Path(), Limits()).apply(sql, json.loads(seal), "key", remember)
+open_database(location, Path(), Limits()).apply(sql, Signed(json.loads(seal), "key", remember, print))
 die()
 """
 
@@ -54,7 +53,7 @@ def test_a_sqlite_marker_stops_a_repeat_and_cannot_be_touched(sqlite):
     sql = "INSERT INTO history (token) VALUES ('once')"
     seal = sqlite.database.preview(sql).seal
     for _ in range(2):
-        assert sqlite.database.apply(sql, seal, "key", print) == {"rows_changed": 1}
+        assert sqlite.database.apply(sql, Signed(seal, "key", print, print)) == {"rows_changed": 1}
     assert len(sqlite.query("SELECT * FROM history")) == 1
     sqlite.run("CREATE TRIGGER forget AFTER DELETE ON history BEGIN DELETE FROM _signoff_applied; END")
     for attempt in ("DELETE FROM '_signoff_applied'", "DROP TABLE '_SIGNOFF_applied'", "DELETE FROM history"):
@@ -82,5 +81,5 @@ def test_a_postgres_connection_lost_at_commit_is_looked_up(postgres):
         )
 
     with pytest.raises(Problem, match="Nothing was changed"):
-        postgres.database.apply(SQL, postgres.database.preview(SQL).seal, "key", cut_off)
+        postgres.database.apply(SQL, Signed(postgres.database.preview(SQL).seal, "key", cut_off, print))
     assert postgres.sign(SQL) == {"rows_changed": 1}

@@ -63,9 +63,9 @@ def test_postgres_values_lose_nothing(postgres):
 )
 def test_the_database_holds_even_if_a_write_were_taken_for_a_read(target, tmp_path, sql):
     before, outside = target.dump(), tmp_path / "outside"
-    disguised = dataclasses.replace(target.database.classify("SELECT 1"), text=sql.format(outside))
+    disguised = dataclasses.replace(target.database.script("SELECT 1")[0], text=sql.format(outside))
     with pytest.raises(Problem):
-        target.database._read(disguised)
+        target.database._read(disguised, Limits())
     assert target.dump() == before
     assert not outside.exists()
 
@@ -168,7 +168,7 @@ def test_the_sample_is_made_once_and_is_consistent(tmp_path):
 )
 def test_a_mistyped_name_in_quotes_is_not_taken_for_text(sqlite, sql):
     database = sqlite.database
-    run = database.preview if database.classify(sql).writes else database.read
+    run = database.preview if database.script(sql)[0].writes else database.read
     with pytest.raises(Problem, match="no such column: prise"):
         run(sql)
     run(sql.replace("prise", "price"))

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from signoff.apps.database.engines.statement import classify
+from signoff.apps.database.engines.script import read_script
 from signoff.apps.database.engines.typed import is_sql, unwrap
 from signoff.apps.database.engines.values import to_json
 from signoff.errors import Problem, Refused
@@ -38,13 +38,17 @@ REFUSALS = {
     "CREATE EXTENSION dblink": "reaches past",
     "ALTER SYSTEM SET fsync = off": "reaches past",
     "CREATE TEMP TABLE t (a int)": "temporary",
-    "SELECT 1; DELETE FROM t": "one statement",
+    "DELETE FROM t; COMMIT; DELETE FROM u": "Statement 2 of 3: .* one transaction",
     "SELECT 1 -- x\n, LOAD_EXTENSION /**/ ('x')": "load_extension",
     "UPDATE t SET a = \"pg_read_file\"('x')": "pg_read_file",
     "SELECT http_post('x', 'y')": "http_post",
     "EXPLAIN ANALYZE DELETE FROM t": "carry out",
     "DELETE FROM t -- \u202e1 = di EREHW": "invisible",
 }
+
+
+def classify(sql, dialect):
+    return read_script(sql, dialect)[0]
 
 
 @pytest.mark.parametrize("dialect", ["sqlite", "postgres"])
@@ -96,7 +100,7 @@ def test_any_jumble_is_classified_or_explained(words):
     except Problem as problem:
         assert problem.message
     else:
-        assert " ".join(words).startswith(statement.text)
+        assert statement.text in " ".join(words)
 
 
 @seeded

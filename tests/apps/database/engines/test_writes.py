@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from signoff.apps.database.engines.postgres import trial
+from signoff.apps.database.engines.postgres import hints
 from signoff.errors import Problem, Refused, Stale
 from tests.apps.database.engines.targets import HISTORY_TRIGGER
 
@@ -12,7 +12,7 @@ from tests.apps.database.engines.targets import HISTORY_TRIGGER
 @pytest.fixture(params=["sqlite", "postgres", "postgres by index"])
 def target(request, monkeypatch):
     if request.param.endswith("index"):
-        monkeypatch.setattr(trial, "SMALL_TABLE_BYTES", -1)
+        monkeypatch.setattr(hints, "SMALL_TABLE_BYTES", -1)
     return request.getfixturevalue(request.param.split()[0])
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from signoff.apps.database.databases import team_database
 from signoff.apps.database.report.periods import find_period
 from signoff.apps.database.report.tokens import find_table
 from signoff.apps.database.report.tools import Request, plan_report
-from signoff.apps.database.sql.tools import team_database
 from signoff.errors import Problem
 from signoff.sources import Sources
 

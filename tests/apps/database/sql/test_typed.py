@@ -83,7 +83,7 @@ def test_changed_rows_are_asked_about_again(team, chat, shop):
 def test_refusals_and_mistakes_give_their_reason(chat):
     for sql, status, reason in [
         ("ATTACH 'other.db' AS other", "refused", "other database files"),
-        ("SELECT 1; DELETE FROM items", "refused", "one statement"),
+        ("DELETE FROM items; ROLLBACK", "refused", "one transaction"),
         ("SELECT nothing_here FROM items", "failed", "nothing_here"),
         ("UPDATE items SET nothing_here = 1", "failed", "nothing_here"),
     ]:

@@ -4,10 +4,11 @@ import re
 
 from signoff.apps.assistant.specialists.phrases import MAKE, PLEASE
 from signoff.apps.assistant.specialists.stock import STOCK
+from signoff.apps.database.databases import Addressed, team_database
 from signoff.apps.database.engines.typed import could_be_prose, is_sql, unwrap
 from signoff.apps.database.report.graph import graph as report
 from signoff.apps.database.sql.graph import graph as sql
-from signoff.apps.database.sql.tools import team_database
+from signoff.apps.database.undoing import is_undo
 from signoff.blocking import in_thread
 from signoff.errors import Problem
 from signoff.supervisor import Specialist
@@ -21,8 +22,11 @@ _GROUPED = re.compile(r"(?i)\b(?:count|sum|total|average|number of)\b.* (?:by|pe
 
 def _is_typed_sql(message: str) -> bool:
     """ "Select a colour for me" is left to the other rules."""
-    text = unwrap(message)
-    return is_sql(message) and not (
+    addressed = Addressed.read(unwrap(message))
+    text = unwrap(addressed.text)
+    if is_undo(text) or (addressed.database and not text and ("USE" in message or ";" in message)):
+        return True
+    return is_sql(text) and not (
         could_be_prose(text) and re.match(r"(?i)select\b(?!.*\bfrom\b)\s*\D", text, re.DOTALL)
     )
 
@@ -56,6 +60,7 @@ SQL = Specialist(
         r"|数据库[里中]|哪些表"
     ).search,
     might=_names_a_table,
+    remembers=["database"],
     long_requests=True,
 )
 REPORT = Specialist(

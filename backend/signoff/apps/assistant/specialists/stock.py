@@ -6,8 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from signoff.apps.database.databases import team_database
 from signoff.apps.database.engines.schema import Column, Schema, Table
-from signoff.apps.database.sql.tools import backstop, team_database
+from signoff.apps.database.sql.tools import backstop
 from signoff.blocking import in_thread
 from signoff.errors import Problem
 from signoff.language import Say, language_of

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from signoff.apps.database.engines.base import Database, Limits
+from signoff.apps.database.engines.base import Database
+from signoff.apps.database.engines.limits import Limits
 from signoff.apps.database.engines.sample import ensure_sample
 from signoff.apps.database.engines.sqlite import SqliteDatabase
 from signoff.errors import Problem

@@ -1,40 +1,61 @@
 """What every kind of database offers."""
 
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
-from signoff.apps.database.engines.preview import Preview, Seal
+from signoff.apps.database.engines.limits import Limits
+from signoff.apps.database.engines.mistakes import likely_cause
+from signoff.apps.database.engines.preview import Json, Preview, build_preview, count_rows
 from signoff.apps.database.engines.schema import Schema
-from signoff.apps.database.engines.statement import Statement, classify
+from signoff.apps.database.engines.script import Script, numbered, read_script, writes
+from signoff.apps.database.engines.statement import Statement
+from signoff.apps.database.engines.trial import Seal, Trial, new_seal
+from signoff.apps.database.engines.undo import Undo
 from signoff.apps.database.engines.values import Rows
-from signoff.errors import Problem, Refused
+from signoff.errors import Problem, Refused, Stale
 
-Json = dict[str, Any]
-
-LEDGER_TABLE = "signoff_audit_head"
-OWN_STORE = "This database holds Signoff's own records, so it cannot be used as a data source."
+Change = Script | Undo
+_INVERSE = {"insert": "delete", "update": "update", "delete": "insert"}
 
 
 @dataclass(frozen=True)
-class Limits:
-    seconds: float = 15
-    rows: int = 1000
-    size: int = 4_000_000  # of a result, in bytes
+class Signed:
+    """A signed preview, and where to store what must outlive a crash."""
 
-    def too_slow(self) -> Problem:
-        message = f"The statement passed the time limit of {self.seconds:g} s and was stopped."
-        return Problem(message, code="timeout")
+    seal: Seal
+    key: str  # unique to the signed request
+    remember: Callable[[Json], None]  # stores a memo for `recover`
+    keep: Callable[[Undo], None]
+    shown: Json | None = None  # the preview's details
 
+    def accept(self, trial: Trial, memo: Json) -> Json:
+        """The last step before the commit. Raises `Stale` unless the trial did what was signed."""
+        if "instant" not in self.seal:
+            if not self._was_shown_whole(trial):
+                raise Stale("Signoff has been upgraded since the preview, so nothing was committed.")
+        elif trial.digest() != self.seal["digest"]:
+            raise Stale("The affected rows have changed since the preview, so nothing was committed.")
+        self.remember(memo)
+        if self.seal.get("undo"):
+            self.keep(Undo(self.seal["database"], trial.kept_rows()))
+        return trial.result()
 
-def invalid_sql(reason: object) -> Problem:
-    """The database understood the request and said no. A different statement may work."""
-    return Problem(f"The database rejected the statement: {reason}", code="invalid_sql")
-
-
-def busy() -> Problem:
-    return Problem("Another transaction is using this data. Nothing was changed; try again.", code="busy")
+    def _was_shown_whole(self, trial: Trial) -> bool:
+        """The seal of version 0.2 left values out. What its signer saw can stand in, if that was all."""
+        changes = [change for step in trial.steps for change in step.changes]
+        now, shown = build_preview(trial, self.seal, {}).details, self.shown or {}
+        return (
+            len(changes) <= 1
+            and all(change.rows == len(change.samples) for change in changes)
+            and "…" not in str(now["before"] + now["after"])
+            and all(
+                now[part] == shown.get(part) for part in ("table", "before", "after", "side_effects", "notes")
+            )
+            and now["rows_changed"] == shown.get("rows_changed")
+        )
 
 
 class Database(ABC):
@@ -43,39 +64,149 @@ class Database(ABC):
     dialect: str
     limits: Limits
 
-    def classify(self, sql: str) -> Statement:
-        return classify(sql, self.dialect)
+    @property
+    @abstractmethod
+    def place(self) -> str:
+        """Where the database is, for a person to recognise it. It holds no secret."""
+
+    def script(self, sql: str) -> Script:
+        return read_script(sql, self.dialect)
 
     def read(self, sql: str) -> Rows:
-        """Run a query. The database itself keeps it from writing."""
-        statement = self.classify(sql)
-        if statement.writes:
-            raise Refused("This statement changes data, so it needs an approval.")
-        return self._read(statement)
+        return self.read_all(sql)[-1]
 
-    def preview(self, sql: str) -> Preview:
-        """Run a write in a transaction, note what it does, and roll it back."""
-        statement = self.classify(sql)
-        if not statement.writes:
+    def read_all(self, sql: str) -> list[Rows]:
+        """Run queries. The database itself keeps them from writing."""
+        script, results = self.script(sql), []
+        if writes(script):
+            raise Refused("This statement changes data, so it needs an approval.")
+        with self._explained(sql):
+            for index, statement in in_time(script, self.limits):
+                with numbered(index, len(script)):
+                    results.append(self._read(statement, self.limits.shared(len(script))))
+        return results
+
+    def preview(self, sql: str | Undo) -> Preview:
+        """Run a change in a transaction, observe what it does, and roll it back."""
+        change, seal = self._change(sql), new_seal()
+        with self._explained(sql):
+            trial = self._preview(change, seal)
+        if trial.doubtful:
+            self._check_repeatable(change, trial)
+        obstacle = self._undo_obstacle(trial)
+        seal.update({"digest": trial.digest(), "undo": not obstacle})
+        return build_preview(trial, seal, {"possible": not obstacle, "reason": obstacle})
+
+    def apply(self, sql: str | Undo, signed: Signed) -> Json:
+        """Commit a change if it still does what was signed, else raise `Stale`."""
+        return self._apply(self._change(sql), signed)
+
+    def _change(self, sql: str | Undo) -> Change:
+        if isinstance(sql, Undo):
+            return sql
+        if not writes(script := self.script(sql)):
             raise Refused("This statement changes nothing, so there is nothing to approve.")
-        return self._preview(statement)
+        return script
+
+    @contextmanager
+    def _explained(self, sql: str | Undo) -> Iterator[None]:
+        try:
+            yield
+        except Problem as problem:
+            if problem.code != "invalid_sql":
+                raise
+            if isinstance(sql, Undo):
+                raise Refused(f"This cannot be undone as the data stands now. {problem.message}") from problem
+            if cause := likely_cause(sql, problem.message, self.schema()):
+                raise Problem(f"{problem.message.rstrip('.')}. {cause}", code=problem.code) from problem
+            raise
+
+    def _check_repeatable(self, change: Change, trial: Trial) -> None:
+        """Otherwise every signature would only bring a new preview."""
+        if trial.needs_new_second and self.dialect == "sqlite":
+            time.sleep(1.01 - time.time() % 1)  # its clock is mostly read in whole seconds
+        again = self._preview(change, trial.seal)
+        if again.digest() == trial.digest():
+            return
+        first, second = ([each for step in run.steps for each in step.changes] for run in (trial, again))
+        differing = [
+            (one, other) for one, other in zip(first, second, strict=False) if one.digest != other.digest
+        ]
+        places = {
+            f"{one.table.name}.{column.name}"
+            for one, other in differing
+            for a, b in zip(one.samples, other.samples, strict=False)
+            for column, x, y, mark in zip(
+                one.table.columns, a.after or (), b.after or (), a.marks, strict=False
+            )
+            if x != y and not mark
+        } or {one.table.name for one, _ in differing}
+        raise Refused(
+            f"What this writes to {', '.join(sorted(places)) or 'the database'} differs on every run, and is "
+            "not wholly the clock, chance or the next id. No preview could show what would be committed."
+        )
+
+    def _undo_obstacle(self, trial: Trial) -> str | None:
+        changes = [change for step in trial.steps for change in step.changes if change.rows]
+        if any(step.alters_schema for step in trial.steps):
+            return "It changes the schema."
+        if any(step.irreversible for step in trial.steps):
+            return "It restarts a sequence or writes to a search index."
+        if not changes:
+            return "It changes no rows."
+        if sum(change.rows for change in changes) > self.limits.undo_rows:
+            return f"It changes more than {count_rows(self.limits.undo_rows)}."
+        if sum(change.size for change in changes) > self.limits.undo_size:
+            return f"Its rows take more than {self.limits.undo_size // 1_000_000} MB."
+        by_triggers = trial.written_by_triggers()
+        for change in changes:
+            table = change.table
+            if table.has_rules:
+                return f"The table {table.name} has rules."
+            lacking = sorted({_INVERSE[how] for how in +change.counts} - table.rights)
+            if lacking and table.name not in by_triggers:
+                return f"The role lacks the right to {lacking[0].upper()} on {table.name}."
+        return None
 
     @abstractmethod
     def schema(self) -> Schema: ...
-
-    @abstractmethod
-    def apply(self, sql: str, seal: Seal, key: str, remember: Callable[[Json], None]) -> Json:
-        """Commit a write if it still does what `seal` says, else raise `Stale`.
-
-        `key` is unique to the signed request. `remember` must store its memo durably.
-        """
 
     @abstractmethod
     def recover(self, seal: Seal, key: str, memo: Json | None) -> Json | None:
         """After a crash: the result of `apply` if it committed, None if it did not, else `Uncertain`."""
 
     @abstractmethod
-    def _read(self, statement: Statement) -> Rows: ...
+    def _read(self, statement: Statement, limits: Limits) -> Rows: ...
 
     @abstractmethod
-    def _preview(self, statement: Statement) -> Preview: ...
+    def _preview(self, change: Change, seal: Seal) -> Trial:
+        """Also fills in the seal's `database` and `watch`."""
+
+    @abstractmethod
+    def _apply(self, change: Change, signed: Signed) -> Json: ...
+
+
+def new_trial(change: Change, seal: Seal, *, signing: bool) -> Trial:
+    is_undo = isinstance(change, Undo)
+    keeps_rows = is_undo or (signing and seal.get("undo", False))
+    statements = 1 if isinstance(change, Undo) else len(change)
+    return Trial(seal, statements=statements, keeps_rows=keeps_rows, signing=signing)
+
+
+def require_same_database(change: Change | None, seal: Seal, identity: str) -> None:
+    """A new seal is given the database's identity."""
+    seal["database"] = seal["database"] or identity
+    if isinstance(change, Undo) and change.database != identity:
+        raise Refused("The database setting has changed since that change was made, so it cannot be undone.")
+    if seal["database"] != identity:
+        raise Refused("The database setting has changed since this was previewed. Nothing was run.")
+
+
+def in_time(script: Script, limits: Limits) -> Iterator[tuple[int, Statement]]:
+    """A script holds its locks to its end, so it has a time limit of its own."""
+    deadline = time.monotonic() + limits.script_seconds
+    for index, statement in enumerate(script):
+        if time.monotonic() > deadline:
+            message = f"The script passed the time limit of {limits.script_seconds:g} s and was stopped."
+            raise Problem(message, code="timeout")
+        yield index, statement

@@ -1,143 +1,116 @@
-"""What a write does, for a person to judge, and a seal that holds it to exactly that."""
+"""What a trial did, put for a person to judge."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise, zip_longest
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, get_args
 
-from signoff.apps.database.engines.schema import Operation, Schema, Table, Trigger, names_in
+from signoff.apps.database.engines.changes import TableChange
 from signoff.apps.database.engines.statement import Statement
-from signoff.apps.database.engines.values import Rows, Value, to_json
-from signoff.errors import Refused, Stale
+from signoff.apps.database.engines.trial import Seal, Step, Trial
 
-SAMPLE_ROWS = 10
-SAMPLE_CELL = 2000  # characters
 MANY_ROWS = 1000
 FEW_ROWS = 10
+# A long script shares these out, down to one row for each table of each statement.
+SCRIPT_SAMPLE_ROWS = 200
+_RETURNED_ROWS = 10
 
 Risk = Literal["low", "medium", "high"]
-Row = tuple[object, ...]
-
-
-class Seal(TypedDict):
-    database: str  # identifies the database, and reveals nothing about it
-    digest: str
-    seed: int  # random() repeats from it, so `ORDER BY random()` picks the rows that were shown
-
-
-@dataclass
-class TableChange:
-    """What a trial run did to one table."""
-
-    table: Table
-    counts: dict[Operation, int]
-    digest: str = ""  # of the rows as they were, and of their pinned new values
-    pairs: list[tuple[Row | None, Row | None]] = field(default_factory=list)  # samples: before, after
-    whole: bool = False  # every row of the table is changed
-
-    @property
-    def rows(self) -> int:
-        return sum(self.counts.values())
-
-    def show_altered(self, names: list[str], rows: Iterable[Row]) -> None:
-        """Put the altered table's first rows beside the old ones. A dropped column shows as empty."""
-        altered = [dict(zip(names, row, strict=True)) for row in rows]
-        self.pairs = [
-            (before, tuple(after.get(column.name) for column in self.table.columns))
-            for (before, _), after in zip(self.pairs, altered, strict=False)
-        ]
-
-
-@dataclass
-class Trial:
-    """What a write did in a transaction that is still open."""
-
-    statement: Statement
-    schema: Schema
-    rows_changed: int
-    direct: list[TableChange]  # on the tables that the statement names
-    indirect: list[TableChange]
-    triggers: list[tuple[Table, Trigger]]
-    returned: Rows = field(default_factory=Rows)
-    consequences: list[str] = field(default_factory=list)  # told to the person, and sealed
-    remarks: list[str] = field(default_factory=list)  # only told
-
-    def digest(self) -> str:
-        changes = [
-            (change.table.name, change.table.definition, sorted(change.counts.items()), change.digest)
-            for change in (*self.direct, *self.indirect)
-        ]
-        code = [self.schema.with_called_code(trigger.definition) for _, trigger in self.triggers]
-        return fingerprint(self.statement.text, self.rows_changed, changes, code, self.consequences)
-
-    def result(self, seal: Seal) -> dict[str, Any]:
-        """The result to report once committed. Raises `Stale` if this is not what was signed."""
-        if self.digest() != seal["digest"]:
-            raise Stale("The affected rows have changed since the preview, so nothing was committed.")
-        return {"rows_changed": self.rows_changed} | (
-            self.returned.as_result() if self.returned.columns else {}
-        )
+Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Preview:
     summary: str
     risk: Risk
-    details: dict[str, Any]
+    details: Json
     seal: Seal
-
-
-def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-
-def require_same_database(seal: Seal, identity: str) -> None:
-    if seal["database"] != identity:
-        raise Refused("The database setting has changed since this was previewed. Nothing was run.")
 
 
 def count_rows(rows: int) -> str:
     return f"{rows:,} row" + "s" * (rows != 1)
 
 
-def build_preview(trial: Trial, identity: str, seed: int) -> Preview:
-    changes = [*trial.direct, *trial.indirect]
-    # Show the most destructive part; through a view, that is in a table which the statement does not name.
-    shown = max(
-        [change for change in trial.direct if change.table.kind != "view"] or changes,
-        key=lambda change: (change.counts.get("delete", 0), change.counts.get("update", 0)),
-        default=None,
-    )
-    side_effects, notes = _side_effects(trial, shown)
-    if shown and shown.whole and shown.rows > 1 and not trial.statement.changes_schema:
-        notes.insert(0, f"This changes every row of {shown.table.name}.")
-    if not trial.statement.changes_schema and not (
-        trial.rows_changed or any(change.rows for change in changes)
-    ):
-        notes.append("No row matches, so this changes nothing.")
-    pairs = shown.pairs if shown else []
+def build_preview(trial: Trial, seal: Seal, undo: Json) -> Preview:
+    steps = trial.steps
+    room = max(1, SCRIPT_SAMPLE_ROWS // max(1, sum(len(step.changes) for step in steps)))
+    described = [_describe(step, room) for step in steps]
+    changes = [change for step in steps for change in step.changes]
+    risks: list[Risk] = [*map(_risk, steps), _risk_of_size(changes)]
+    main = _main_change([change for step in steps if (change := _shown(step))])
     details = {
         "rows_changed": trial.rows_changed,
-        "table": shown.table.name if shown else None,
-        "operation": _operation(trial.statement),
-        "columns": [column.name for column in shown.table.columns] if shown else [],
-        "before": [_sample(before) for before, _ in pairs],
-        "after": [_sample(after) for _, after in pairs],
-        "side_effects": side_effects,
-        "notes": [*notes, *trial.consequences, *trial.remarks],
+        "operation": _operation(steps[0].statement) if len(steps) == 1 else "script",
+        **_rows(main, FEW_ROWS),
+        "side_effects": [effect for step in described for effect in step["side_effects"]],
+        "notes": list(dict.fromkeys(note for step in described for note in step["notes"])),
+        "steps": described,
+        "undo": undo,
     }
-    seal = Seal(database=identity, digest=trial.digest(), seed=seed)
-    return Preview(_summary(trial, shown), _risk(trial), details, seal)
+    summary = described[0]["summary"]
+    if len(steps) > 1:
+        summary = (
+            f"Run {len(steps):,} statements as one transaction, changing {count_rows(trial.rows_changed)}"
+        )
+    return Preview(summary, max(risks, key=get_args(Risk).index), details, seal)
 
 
-def _sample(row: Row | None) -> list[Value] | None:
-    if row is None:
-        return None
-    return [
-        f"{value[:SAMPLE_CELL]}…" if isinstance(value, str) and len(value) > SAMPLE_CELL else value
-        for value in map(to_json, row)
+def _main_change(changes: list[TableChange]) -> TableChange | None:
+    """The most destructive one."""
+    return max(changes, key=lambda change: (change.counts["delete"], change.counts["update"]), default=None)
+
+
+def _shown(step: Step) -> TableChange | None:
+    return _main_change([change for change in step.direct if change.rows] or step.changes)
+
+
+def _rows(change: TableChange | None, room: int) -> Json:
+    samples = change.samples[:room] if change else []
+    return {
+        "table": change.table.name if change else None,
+        "columns": [column.name for column in change.table.columns] if change else [],
+        "before": [sample.before for sample in samples],
+        "after": [sample.after for sample in samples],
+        "marks": [sample.marks for sample in samples],
+    }
+
+
+def _describe(step: Step, room: int) -> Json:
+    shown = _shown(step)
+    effects, notes = _side_effects(step, shown)
+    tables = [
+        _rows(change, room)
+        | {"inserted": counts["insert"], "updated": counts["update"], "deleted": counts["delete"]}
+        for change in sorted(step.changes, key=lambda change: change is not shown)
+        if (counts := change.counts).total()
     ]
+    returned = None if step.statement.writes else step.returned.as_result()
+    if returned:
+        more = step.returned.truncated or len(step.returned.rows) > min(room, _RETURNED_ROWS)
+        returned |= {"rows": step.returned.rows[: min(room, _RETURNED_ROWS)], "truncated": more}
+    return {
+        "sql": step.statement.text,
+        "summary": _summary(step, shown),
+        "rows_changed": step.rows_changed,
+        "tables": tables,
+        "returned": returned,
+        "side_effects": effects,
+        "notes": [*_warnings(step), *notes, *step.consequences, *step.remarks],
+    }
+
+
+def _warnings(step: Step) -> Iterator[str]:
+    for change in step.changes:
+        if _is_wholesale(step, change) and not (step.statement.changes_schema and change in step.direct):
+            verb = "deletes" if change.counts["delete"] == change.rows else "changes"
+            yield f"This {verb} every row of {change.table.name}."
+    is_write = step.statement.writes and not step.statement.changes_schema
+    if is_write and not (step.rows_changed or any(change.rows for change in step.changes)):
+        yield "No row matches, so this changes nothing."
+
+
+def _is_wholesale(step: Step, change: TableChange) -> bool:
+    return change.whole and bool(change in step.direct or not step.direct or change.counts["delete"])
 
 
 def _operation(statement: Statement) -> str:
@@ -145,84 +118,84 @@ def _operation(statement: Statement) -> str:
     return "upsert" if upserts else statement.verb.lower()
 
 
-def _summary(trial: Trial, shown: TableChange | None) -> str:
-    statement, rows = trial.statement, count_rows(trial.rows_changed)
-    where = ", ".join(change.table.name for change in trial.direct or filter(None, [shown]))
+def _summary(step: Step, shown: TableChange | None) -> str:
+    statement, rows = step.statement, count_rows(step.rows_changed)
+    named = [change for change in step.direct if change.rows] or filter(None, [shown])
+    where = ", ".join(dict.fromkeys(change.table.name for change in named))
+    if statement.verb == "UNDO":
+        return f"Undo the change to {rows} in {where}"
+    if not statement.writes and not step.changes:
+        return "Read, and change nothing"
     if not statement.changes_schema:
-        plain = len(trial.direct) == 1 and _operation(statement) in ("insert", "update", "delete")
+        plain = len(step.direct) == 1 and _operation(statement) in ("insert", "update", "delete")
         verb = statement.verb.capitalize() if plain else "Change"
         preposition = {"Insert": "into", "Delete": "from"}.get(verb, "in")
-        return f"{verb} {rows} {preposition} {where or 'the database'}"
-    if shown is None:
-        return f"Change the schema with this {statement.verb} statement"
-    return {
-        "CREATE": f"Create the table {where} with {rows}",
-        "DROP": f"Drop {where}, with {rows}",
-        "TRUNCATE": f"Delete all {rows} from {where}",
-    }.get(statement.verb, f"Alter {where}, which drops or rewrites values in {rows}")
+        summary = f"{verb} {rows} {preposition} {where or 'the database'}"
+    elif not step.direct:
+        summary = f"Change the schema with this {statement.verb} statement"
+    else:
+        summary = {
+            "CREATE": f"Create the table {where} with {rows}",
+            "DROP": f"Drop {where}, with {rows}",
+            "TRUNCATE": f"Delete all {rows} from {where}",
+        }.get(statement.verb, f"Alter {where}, which drops or rewrites values in {rows}")
+    unexpected = (each for each in step.indirect if "cascade" not in dict(step.causes(each)))
+    deleted = sum(change.counts["delete"] for change in unexpected if change is not shown)
+    return f"{summary}, and delete {count_rows(deleted)} elsewhere" if deleted else summary
 
 
-def _risk(trial: Trial) -> Risk:
-    statement, changes = trial.statement, [*trial.direct, *trial.indirect]
-    if statement.changes_schema:
-        destroys = statement.verb in ("DROP", "TRUNCATE") or (statement.verb == "ALTER" and changes)
-        if destroys:
-            return "high"
-        return (
-            "medium" if statement.verb == "ALTER" or {"TRIGGER", "REPLACE"} & set(statement.words) else "low"
-        )
-    deleted = sum(change.counts.get("delete", 0) for change in changes)
-    overwritten = deleted + sum(change.counts.get("update", 0) for change in changes)
-    unfiltered = statement.verb in ("UPDATE", "DELETE") and "WHERE" not in statement.words
-    whole = any(change.whole and change.rows > 1 for change in trial.direct)
-    cascades_deletes = deleted > trial.rows_changed
-    if unfiltered or whole or cascades_deletes or overwritten >= MANY_ROWS:
+def _risk_of_size(changes: list[TableChange]) -> Risk:
+    deleted, updated, inserted = (
+        sum(change.counts[how] for change in changes) for how in ("delete", "update", "insert")
+    )
+    if deleted + updated >= MANY_ROWS:
         return "high"
-    modest = overwritten <= FEW_ROWS and trial.rows_changed < MANY_ROWS
-    return "low" if modest and not (deleted or trial.indirect or trial.triggers) else "medium"
+    return "medium" if deleted or updated > FEW_ROWS or inserted >= MANY_ROWS else "low"
 
 
-def _side_effects(trial: Trial, shown: TableChange | None) -> tuple[list[dict[str, Any]], list[str]]:
+def _risk(step: Step) -> Risk:
+    """By what was observed. The words of the statement can only raise it."""
+    statement = step.statement
+    deletes_elsewhere = any(change.counts["delete"] for change in step.indirect) and bool(step.direct)
+    deletes_more = sum(change.counts["delete"] for change in step.changes) > step.rows_changed
+    unfiltered = statement.verb in ("UPDATE", "DELETE") and "WHERE" not in statement.words
+    destroys = statement.verb in ("DROP", "TRUNCATE") or (statement.verb == "ALTER" and step.changes)
+    wholesale = any(_is_wholesale(step, change) for change in step.changes)
+    if destroys or unfiltered or wholesale or deletes_elsewhere or deletes_more:
+        return "high"
+    if statement.changes_schema:
+        redefines = statement.verb == "ALTER" or {"TRIGGER", "REPLACE"} & set(statement.words)
+        return "medium" if redefines or step.indirect else "low"
+    return "medium" if step.indirect or step.triggers or step.alters_schema else "low"
+
+
+def _replaces(statement: Statement) -> bool:
+    return statement.verb == "REPLACE" or statement.words[:3] == ("INSERT", "OR", "REPLACE")
+
+
+def _side_effects(step: Step, shown: TableChange | None) -> tuple[list[Json], list[str]]:
     """Name the cause of each change beyond the statement's own rows, and every trigger in play."""
-    effects: list[dict[str, Any]] = []
+    effects: list[Json] = []
     notes = []
-    for change in (*trial.direct, *trial.indirect):
-        rows = change.rows
-        if any(change is own for own in trial.direct):
-            rows = rows - trial.rows_changed if len(trial.direct) == 1 else 0
-            if change is not shown and change.rows:
-                notes.append(f"This includes {count_rows(change.rows)} in {change.table.name}.")
-        if rows <= 0:
-            continue
-        causes = list(_causes(change, trial))
+    for change in step.changes:
+        rows, name = change.rows, change.table.name
+        if change in step.direct:
+            own = change.counts["insert"] if _replaces(step.statement) else step.rows_changed
+            rows = rows - own if len(step.direct) == 1 else 0
+            if change is not shown and change.rows and step.statement.verb != "UNDO":
+                notes.append(f"This includes {count_rows(change.rows)} in {name}.")
+        causes = list(step.causes(change)) if rows > 0 else []
+        if not causes and rows > 0 and change in step.direct:
+            notes.append(f"This also changes or replaces {count_rows(rows)} in {name}.")
+        elif not causes and rows > 0 and change is not shown:
+            causes = [("statement", "delete" if change.counts["delete"] == rows else "write")]
         # With several causes, the table's total stands beside the first.
-        for (kind, name), share in zip_longest(causes, [rows][: len(causes)]):
-            effects.append({"kind": kind, "name": name, "table": change.table.name, "rows": share})
-        if (not causes and change is not shown) or (not causes and trial.rows_changed < change.rows):
-            notes.append(f"This also changes or replaces {count_rows(rows)} in {change.table.name}.")
+        for (kind, cause), share in zip_longest(causes, [rows][: len(causes)]):
+            effects.append({"kind": kind, "name": cause, "table": name, "rows": share})
     named = {effect["name"] for effect in effects}
     effects += [
         {"kind": "trigger", "name": trigger.name, "table": table.name, "rows": None}
-        for table, trigger in trial.triggers
+        for table, trigger in step.triggers
         if trigger.name not in named
     ]
     return effects, notes
-
-
-def _causes(change: TableChange, trial: Trial) -> Iterator[tuple[str, str]]:
-    counts = {other.table.name: other.counts for other in (*trial.direct, *trial.indirect)}
-    for key in change.table.foreign_keys:
-        parent = counts.get(key.parent, {})
-        link = f"{change.table.name}({', '.join(key.columns)}) → {key.parent}"
-        if parent and trial.statement.verb == "TRUNCATE":
-            yield "cascade", f"{link} TRUNCATE CASCADE"
-        elif key.on_delete and parent.get("delete"):
-            yield "cascade", f"{link} ON DELETE {key.on_delete}"
-        elif key.on_update and parent.get("update") and change.counts.get("update"):
-            yield "cascade", f"{link} ON UPDATE {key.on_update}"
-    bare_name = change.table.name.rpartition(".")[2].lower()
-    for _, trigger in trial.triggers:
-        # Skip the header, which names the trigger's own table.
-        body = trial.schema.with_called_code(trigger.definition).lower().partition("begin")[2]
-        if bare_name in names_in(body):
-            yield "trigger", trigger.name

@@ -2,9 +2,8 @@
 
 import logging
 import re
-import sqlite3
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import pairwise
 
 import sqlglot
@@ -18,7 +17,6 @@ from signoff.errors import Problem, Refused
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
 RESERVED_PREFIX = "_signoff"
-MAX_CHARACTERS = 1_000_000
 
 _READS = {"SELECT", "VALUES", "TABLE", "WITH", "EXPLAIN", "SHOW", "PRAGMA"}
 _DATA_WRITES = {"INSERT", "REPLACE", "UPDATE", "DELETE", "MERGE"}
@@ -30,7 +28,7 @@ _REASONS = {
     "VACUUM": "it rewrites or copies the database's files and cannot be previewed",
     "COPY LOAD IMPORT": "it reaches files or programs on the database server",
     "BEGIN START COMMIT END ROLLBACK ABORT SAVEPOINT RELEASE LOCK": (
-        "Signoff controls the transaction: each statement runs in one of its own"
+        "a script is one transaction, so it may only open with BEGIN and close with COMMIT"
     ),
     "SET RESET DISCARD": "it changes the connection's settings",
     "GRANT REVOKE REASSIGN SECURITY": "it changes who may do what, not the data",
@@ -59,16 +57,38 @@ class Statement:
 
     @property
     def changes_schema(self) -> bool:
-        return self.writes and self.verb not in _DATA_WRITES
+        return self.writes and self.verb not in (*_DATA_WRITES, "UNDO")
+
+    @property
+    def fills_table(self) -> bool:
+        """CREATE TABLE AS, or SELECT INTO."""
+        creates_table = self.words[0] != "CREATE" or "TABLE" in self.words[1:3]
+        return self.verb == "CREATE" and creates_table and bool({"SELECT", "VALUES"} & set(self.words))
+
+    @cached_property
+    def returns_rows(self) -> bool:
+        if self.changes_schema or self.verb == "UNDO":
+            return False
+        depth, outer = 0, []
+        for word in self.words:
+            depth += (word == "(") - (word == ")")
+            if not depth:
+                outer.append(word)
+        writes_inside = self.verb not in outer and not {"INTO", "SET", "DELETE"} & set(outer)
+        return "RETURNING" in outer or writes_inside or not self.writes
 
     @cached_property
     def tree(self) -> exp.Expr | None:
-        """None where sqlglot does not know the syntax; the database has the last word on that."""
-        try:
-            tree = sqlglot.parse_one(_without_conflict_clause(self.text), read=self.dialect)
-        except (SqlglotError, RecursionError):
-            return None
-        return None if isinstance(tree, exp.Command) else tree
+        return parse(self.text, self.dialect)
+
+
+def parse(sql: str, dialect: str) -> exp.Expr | None:
+    """None where sqlglot does not know the syntax; the database has the last word on that."""
+    try:
+        tree = sqlglot.parse_one(_without_conflict_clause(sql), read=dialect)
+    except (SqlglotError, RecursionError):
+        return None
+    return None if isinstance(tree, exp.Command) else tree
 
 
 def _without_conflict_clause(text: str) -> str:
@@ -87,10 +107,9 @@ def refuse_function(name: str) -> Refused:
     )
 
 
-@lru_cache(maxsize=16)
 def classify(sql: str, dialect: str) -> Statement:
-    """Raises `Refused`, with the reason, for anything but one statement about the data."""
-    tokens, text = _one_statement(sql, dialect)
+    """Raises `Refused`, with the reason, unless the statement is about the data."""
+    tokens = _tokens(sql, dialect)
     words = tuple("" if _is_quoted(token) else token.text.upper() for token in tokens)
     names = frozenset(token.text.lower() for token in tokens if not _is_string(token))
     verb = _verb(words)
@@ -112,28 +131,15 @@ def classify(sql: str, dialect: str) -> Statement:
     if dialect == "postgres":
         # PostgreSQL also calls f(x) when it reads (x).f
         calls |= {name.text.lower() for dot, name in pairwise(tokens) if dot.token_type == TokenType.DOT}
-    return Statement(text, dialect, verb, verb not in _READS, words, frozenset(calls), names)
+    return Statement(sql, dialect, verb, verb not in _READS, words, frozenset(calls), names)
 
 
-def _one_statement(sql: str, dialect: str) -> tuple[list[Token], str]:
-    if len(sql) > MAX_CHARACTERS:
-        raise Refused(f"The statement is longer than {MAX_CHARACTERS:,} characters.")
-    if re.search("[\0\ud800-\udfff\u202a-\u202e\u2066-\u2069]", sql):
-        raise Refused("The statement holds invisible control characters, so it may not do what it shows.")
+def _tokens(sql: str, dialect: str) -> list[Token]:
     try:
         # Behind a bracket, sqlglot splits EXPLAIN and its like into tokens, as it does any other statement.
-        tokens = sqlglot.tokenize(f"({sql}", read=dialect)[1:]
+        return sqlglot.tokenize(f"({sql}", read=dialect)[1:]
     except SqlglotError as error:
         raise Problem("The statement has an unclosed quote or comment.", code="invalid_sql") from error
-    while tokens and tokens[-1].token_type == TokenType.SEMICOLON:
-        sql = sql[: tokens.pop().start - 1]
-    if not tokens:
-        raise Problem("The statement is empty.", code="invalid_sql")
-    ends = (token.start for token in tokens if token.token_type == TokenType.SEMICOLON)
-    # The body of a SQLite trigger has semicolons of its own.
-    if any(dialect != "sqlite" or sqlite3.complete_statement(sql[:end]) for end in ends):
-        raise Refused("Send one statement at a time, so that each change gets its own preview and decision.")
-    return tokens, sql
 
 
 def _is_string(token: Token) -> bool:
@@ -172,7 +178,7 @@ def _verb(words: tuple[str, ...]) -> str:
 def _check_definition(verb: str, words: tuple[str, ...], dialect: str) -> None:
     kind = "TABLE" if words[0] != verb else next((word for word in words[1:] if word not in _MODIFIERS), "")
     if kind in ("TEMP", "TEMPORARY") or {("INTO", "TEMP"), ("INTO", "TEMPORARY")} & set(pairwise(words)):
-        raise Refused("A temporary object would be gone as soon as its statement ends. Use WITH instead.")
+        raise Refused("A temporary object cannot be previewed. Use WITH, or a table that you drop again.")
     if kind not in _OBJECTS and (verb, kind) not in (("CREATE", "SCHEMA"), ("CREATE", "TYPE")):
         raise Refused(f"{verb} {kind} is not allowed: it reaches past tables, views, indexes and triggers.")
     if dialect == "postgres" and "CONCURRENTLY" in words:

@@ -8,9 +8,9 @@ _FENCE = re.compile(
 _LEADING = re.compile(r"(?:[\s;(\ufeff]++|--[^\n]*+|/\*.*?\*/)*+", re.S)
 _QUOTED = re.compile(r"""'[^']*+'|"[^"]*+"|--[^\n]*+|/\*.*?(?:\*/|$)""", re.S)
 _PROSE = re.compile(r"(?i)(?<![\w.])(?:the|me|please|which|whose|that|those|my|our|every)(?![\w.])")
-_SQL_MARKS = re.compile(r"[*=;(<>]")
+_SQL_MARKS = re.compile(r"[*=;；(<>]")
 _NAME = r"""(?:[\w$.]++|"[^"]*+"|`[^`]*+`|\[[^\]]*+\])++"""
-_END = r"\s*+(?:;|--|/\*|$)"
+_END = r"\s*+(?:[;；]|--|/\*|$)"
 _OBJECT = (
     r"(?:table|index|view|trigger|schema|sequence|type|domain|database|function|procedure|extension|role"
     r"|user|rule|policy|system|server|owned|tablespace|publication|subscription)\b"

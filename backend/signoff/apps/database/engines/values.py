@@ -7,8 +7,16 @@ from decimal import Decimal
 from typing import Any
 
 Value = str | int | float | bool | None
+Row = tuple[object, ...]
 
 _LARGEST_EXACT = 2**53 - 1  # JavaScript rounds integers above this
+
+
+class RawText(bytes):
+    """Text that SQLite holds although it is not UTF-8."""
+
+    def __repr__(self) -> str:
+        return f"RawText({bytes(self)!r})"
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,8 @@ def to_json(value: object) -> Value:
             ):
                 return format(value, "f")
             return int(value) if value.as_tuple().exponent == 0 else float(value)
+        case RawText():
+            return value.decode(errors="backslashreplace")
         case bytes():
             return "\\x" + value.hex()
     return str(value)
@@ -48,6 +58,8 @@ def take(source: Iterable[Sequence[object]], max_rows: int, max_size: int) -> tu
     rows: list[list[Value]] = []
     size = 0
     for raw in source:
+        if sum(len(value) for value in raw if isinstance(value, str | bytes)) > max_size:
+            return rows, True
         row = [to_json(value) for value in raw]
         size += sum(len(value.encode()) + 3 if isinstance(value, str) else 8 for value in row)
         if len(rows) == max_rows or size > max_size:

@@ -4,11 +4,12 @@ from datetime import date
 from typing import Any, Literal
 
 from signoff.approvals import Choice, MultiFieldRequest, Option, ask
+from signoff.apps.database.databases import Addressed
 from signoff.apps.database.report.output import label, report_reply
 from signoff.apps.database.report.plan import AGGREGATES, BUCKETS, COUNT, Plan, fields_of, needs_dates
 from signoff.apps.database.report.tokens import find_table
 from signoff.apps.database.report.tools import Planned, Request, compute_report, plan_report
-from signoff.apps.database.sql.tools import Nothing, read_schema
+from signoff.apps.database.sql.tools import Chosen, read_schema
 from signoff.blocking import in_thread
 from signoff.errors import Problem
 from signoff.language import is_chinese
@@ -40,6 +41,7 @@ Step = Literal["ask_period", "ask_metrics", "ask_grouping", "ask_date_field", "c
 class State(TurnState, total=False):
     plan: Plan
     ambiguous_date: str | None
+    database: str | None  # chosen by USE, for the rest of the thread
 
 
 def _chinese(state: State) -> bool:
@@ -79,19 +81,21 @@ def after_compute(state: State) -> Literal["ask_date_order", "finish"]:
 
 
 async def choose_table(state: State) -> Update:
-    request = question_text(state)
+    message = Addressed.read(question_text(state))
+    request, database = message.text, message.database or state.get("database")
     if len(request) > LONGEST_REQUEST:
         raise Problem(f"A report request may have up to {LONGEST_REQUEST:,} characters.")
-    schema = (await read_schema(Nothing())).value
+    schema = (await read_schema(Chosen(database=database))).value
     if not schema.tables:
         raise Problem("This database has no tables to report on.")
     table = await in_thread(find_table, request, schema)
     table = table or await _choose(_say(state, "table"), {name: name for name in schema.tables})
-    return {"plan": Plan(table=table)}
+    return {"plan": Plan(table=table), "database": database}
 
 
 async def read_request(state: State) -> Update:
-    plan = (await plan_report(Request(request=question_text(state), table=state["plan"]["table"]))).value
+    text, table = Addressed.read(question_text(state)).text, state["plan"]["table"]
+    plan = (await plan_report(Request(request=text, table=table, database=state.get("database")))).value
     if len(plan.get("groups", [])) > MOST_GROUPS:
         names = ", ".join(label(group, False) for group in plan["groups"])
         raise Problem(f"A report can be grouped by up to {MOST_GROUPS} things, and this names: {names}.")
@@ -156,7 +160,7 @@ async def ask_date_order(state: State) -> Update:
 
 async def compute(state: State) -> Update:
     plan = state["plan"]
-    done = (await compute_report(Planned(plan=dict(plan)))).value
+    done = (await compute_report(Planned(plan=dict(plan), database=state.get("database")))).value
     if done.found is None:
         return {"ambiguous_date": done.dates.ambiguous}
     answer = await in_thread(report_reply, plan, done.dates, done.sql, done.found, _chinese(state))

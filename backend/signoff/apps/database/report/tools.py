@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, cast
 
-from pydantic import BaseModel
-
+from signoff.apps.database.databases import team_database
 from signoff.apps.database.engines import Database
 from signoff.apps.database.engines.values import Rows
 from signoff.apps.database.report.fields import NUMERIC, find_fields
@@ -13,7 +12,7 @@ from signoff.apps.database.report.periods import find_period
 from signoff.apps.database.report.plan import Plan, fields_of, needs_dates
 from signoff.apps.database.report.query import Dates, build_query, check_numbers, source, study_dates
 from signoff.apps.database.report.request import read_request
-from signoff.apps.database.sql.tools import backstop, team_database
+from signoff.apps.database.sql.tools import Chosen, backstop
 from signoff.errors import Problem
 from signoff.sources import Sources
 from signoff.tools import tool
@@ -23,12 +22,12 @@ _MOST_VALUES = 500
 _SEARCHED_FIELDS = 40
 
 
-class Request(BaseModel):
+class Request(Chosen):
     request: str
     table: str
 
 
-class Planned(BaseModel):
+class Planned(Chosen):
     plan: dict[str, Any]
 
 
@@ -41,7 +40,7 @@ class Computed:
 
 @tool(timeout=backstop, summary=lambda plan: {key: value for key, value in plan.items() if key != "fields"})
 def plan_report(args: Request, sources: Sources) -> Plan:
-    database = team_database(sources)
+    database = team_database(sources, args.database)
     schema = database.schema()
     if not (table := schema.tables.get(args.table)):
         raise Problem(f"The table {args.table} no longer exists.")
@@ -79,7 +78,7 @@ def _category_values(database: Database, plan: Plan) -> dict[str, list[str]]:
 
 @tool(timeout=backstop, summary=lambda done: {"sql": done.sql, "rows": done.found and len(done.found.rows)})
 def compute_report(args: Planned, sources: Sources) -> Computed:
-    plan, database = cast(Plan, args.plan), team_database(sources)
+    plan, database = cast(Plan, args.plan), team_database(sources, args.database)
     database.limits = replace(database.limits, rows=max(MOST_ROWS, database.limits.rows))
     dates = study_dates(database, plan) if needs_dates(plan) else Dates()
     if dates.ambiguous:

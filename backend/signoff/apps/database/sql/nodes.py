@@ -9,27 +9,32 @@ from typing import Literal, TypedDict
 from pydantic import BaseModel
 
 from signoff.approvals import sign_off
+from signoff.apps.database import undoing
+from signoff.apps.database.databases import Addressed, choose
 from signoff.apps.database.engines.relevance import likely_spelling
+from signoff.apps.database.engines.schema import Schema
+from signoff.apps.database.engines.script import read_script, writes
 from signoff.apps.database.engines.spelling import respell
-from signoff.apps.database.engines.statement import classify
 from signoff.apps.database.engines.typed import could_be_prose, is_sql, unwrap
 from signoff.apps.database.sql.replies import outcome_reply, problem_reply, rows_reply, tables_reply
 from signoff.apps.database.sql.tools import (
+    DIALECTS,
     EXECUTE_SQL,
-    Nothing,
+    Chosen,
     Sql,
     Topic,
     find_tables,
     read_schema,
     run_query,
-    team_database,
     try_change,
+    writes_to_database,
 )
 from signoff.blocking import in_thread
 from signoff.errors import Problem, Refused
 from signoff.language import is_chinese
+from signoff.ledger import read
 from signoff.llm import NO_MODEL, ModelError, has_model, load_prompt, structured
-from signoff.workflow import TurnState, Update, current_turn, history, question_text
+from signoff.workflow import TurnState, Update, as_text, current_turn, history, question_text
 
 REPAIRS = 2
 REMEMBERED_TURNS = 3
@@ -40,7 +45,6 @@ _ASKS_FOR_TABLES = re.compile(
     r"|\.tables|\\dt|tables|有哪些表|列出所有表)?[\s;.?？。]*"
 )
 _SHOWN_SQL = re.compile(r"(`{3,})sql\n(.*)\n\1", re.S)
-_DIALECTS = {"sqlite": "SQLite", "postgres": "PostgreSQL"}
 
 
 class Drafted(TypedDict):
@@ -50,10 +54,25 @@ class Drafted(TypedDict):
 
 class State(TurnState, total=False):
     drafted: Drafted  # a model's write; its trace id keeps it out of later turns
+    database: str | None  # chosen by USE, for the rest of the thread
 
 
 class Draft(BaseModel):
     sql: str
+
+
+def _message(state: State) -> Addressed:
+    """The message without its code fence, for the database that it or an earlier one has chosen."""
+    message = Addressed.read(unwrap(question_text(state)))
+    return Addressed(message.database or state.get("database"), unwrap(message.text))
+
+
+def _for_database(state: State, sql: str) -> str:
+    return str(Addressed(_message(state).database, Addressed.read(sql).text))
+
+
+async def _schema(state: State) -> Schema:
+    return (await read_schema(Chosen(database=_message(state).database))).value
 
 
 def _drafted_sql(state: State) -> str | None:
@@ -67,24 +86,39 @@ async def _writes(sql: str) -> bool:
         sources = (await current_turn()).sources
     except Refused:
         # A state edit routes again outside any run, where there is no team to give the dialect.
-        return await in_thread(lambda: any(_is_write(sql, dialect) for dialect in _DIALECTS))
+        return await in_thread(lambda: any(_is_write(sql, dialect) for dialect in DIALECTS))
     try:
-        return await in_thread(lambda: team_database(sources).classify(sql).writes)
+        return await in_thread(writes_to_database, sql, sources)
     except Problem:
         return False
 
 
 def _is_write(sql: str, dialect: str) -> bool:
     try:
-        return classify(sql, dialect).writes
+        return writes(read_script(Addressed.read(sql).text, dialect))
     except Problem:
         return False
 
 
-async def choose_step(state: State) -> Literal["query", "change", "draft", "list_tables"]:
-    text = question_text(state)
+Step = Literal["query", "change", "draft", "list_tables"]
+
+
+async def first_step(state: State) -> Literal[Step, "use_database"]:
+    return (
+        "use_database" if Addressed.read(unwrap(question_text(state))).database else await choose_step(state)
+    )
+
+
+async def use_database(state: State) -> Update:
+    return {"database": choose((await current_turn()).sources, _message(state).database)}
+
+
+async def choose_step(state: State) -> Step:
+    text = _message(state).text
+    if undoing.is_undo(text):
+        return "change"
     if is_sql(text):
-        return "change" if await _writes(unwrap(text)) else "query"
+        return "change" if await _writes(str(_message(state))) else "query"
     return "draft" if has_model() and not _ASKS_FOR_TABLES.fullmatch(text) else "list_tables"
 
 
@@ -93,27 +127,39 @@ def after_draft(state: State) -> Literal["change", "finish"]:
 
 
 def after_query(state: State) -> Literal["draft", "finish"]:
-    misread = state["result"].get("code") == "invalid_sql" and could_be_prose(unwrap(question_text(state)))
+    misread = state["result"].get("code") == "invalid_sql" and could_be_prose(_message(state).text)
     return "draft" if misread and has_model() else "finish"
 
 
 async def query(state: State) -> Update:
-    sql = unwrap(question_text(state))
+    sql = str(_message(state))
     found = await run_query(Sql(sql=sql))
     return problem_reply(found.problem, sql) if found.problem else rows_reply(found.value, sql, chinese=False)
 
 
 async def change(state: State) -> Update:
     text, drafted = question_text(state), _drafted_sql(state)
-    outcome = await sign_off(EXECUTE_SQL, Sql(sql=drafted or unwrap(text)))
+    sql = drafted or str(_message(state))
+    if undoing.is_undo(sql):
+        turn = await current_turn()
+        request_id = undoing.request_to_undo(sql) or await read(
+            undoing.last_change, turn.team, turn.thread_id, turn.origin
+        )
+        sql = f"UNDO {request_id}"
+    outcome = await sign_off(EXECUTE_SQL, Sql(sql=sql))
     return outcome_reply(outcome, chinese=bool(drafted) and is_chinese(text))
 
 
 async def list_tables(state: State) -> Update:
-    text = question_text(state)
-    schema, chinese = (await read_schema(Nothing())).value, is_chinese(text)
-    if _ASKS_FOR_TABLES.fullmatch(text):
-        return tables_reply(schema, chinese)
+    message = _message(state)
+    schema, chinese = await _schema(state), is_chinese(message.text)
+    if _ASKS_FOR_TABLES.fullmatch(message.text):
+        using = (
+            f"SQL in this conversation uses the database {as_text(message.database)}."
+            if message.database
+            else ""
+        )
+        return tables_reply(schema, chinese, using)
     hint = (
         "可以直接输入 SQL；用自然语言提问需要模型。"
         if chinese
@@ -127,7 +173,10 @@ def _earlier_turns(state: State) -> list[tuple[str, str]]:
     """Each earlier request with the SQL that answered it. The model sees none of the rows."""
     said = history(state, most_chars=6000)
     turns = [
-        [("user", request), ("assistant", json.dumps({"sql": shown[2]}, ensure_ascii=False))]
+        [
+            ("user", request),
+            ("assistant", json.dumps({"sql": Addressed.read(shown[2]).text}, ensure_ascii=False)),
+        ]
         for (role, request), (_, answer) in pairwise(said)
         if role == "user" and (shown := _SHOWN_SQL.search(answer))
     ]
@@ -136,14 +185,14 @@ def _earlier_turns(state: State) -> list[tuple[str, str]]:
 
 async def draft(state: State) -> Update:
     """A query is answered here. A write is only tried, and goes on to `change` for its approval."""
-    text = question_text(state)
+    text = _message(state).text
     chinese = is_chinese(text)
     if len(text) > LONGEST_QUESTION:
         raise Problem(f"A question in plain words may have up to {LONGEST_QUESTION:,} characters.")
     try:
         answer = await _draft_and_repair(state, text)
     except ModelError as error:
-        schema = (await read_schema(Nothing())).value
+        schema = await _schema(state)
         hint = (
             "模型没有给出答案。仍可直接输入 SQL。"
             if chinese
@@ -157,10 +206,11 @@ async def draft(state: State) -> Update:
         if chinese
         else "The model found no way to answer that from these tables."
     )
-    return tables_reply((await read_schema(Nothing())).value, chinese, hint, "failed")
+    return tables_reply(await _schema(state), chinese, hint, "failed")
 
 
 async def _try(state: State, sql: str) -> Update | Problem:
+    sql = _for_database(state, sql)
     if await _writes(sql):
         tried = await try_change(Sql(sql=sql))
         return tried.problem or {"drafted": Drafted(trace_id=state["trace_id"], sql=sql)}
@@ -170,10 +220,9 @@ async def _try(state: State, sql: str) -> Update | Problem:
 
 async def _draft_and_repair(state: State, text: str) -> Update | None:
     dialogue = _earlier_turns(state)
-    briefing = (
-        await find_tables(Topic(question=" ".join([text, *(line for _, line in dialogue[-2:])])))
-    ).value
-    dialect = _DIALECTS[briefing.dialect]
+    topic = " ".join([text, *(line for _, line in dialogue[-2:])])
+    briefing = (await find_tables(Topic(question=topic, database=_message(state).database))).value
+    dialect = DIALECTS[briefing.dialect]
     values = f"Stored values: {', '.join(briefing.values)}." if briefing.values else ""
     system = load_prompt(
         __file__, "draft", dialect=dialect, schema=briefing.schema, today=date.today(), values=values
@@ -185,7 +234,7 @@ async def _draft_and_repair(state: State, text: str) -> Update | None:
             return None
         tried = await _try(state, sql)
         if isinstance(tried, Problem) and tried.code == "invalid_sql":
-            mended = await in_thread(respell, sql, (await read_schema(Nothing())).value)
+            mended = await in_thread(respell, sql, await _schema(state))
             if mended != sql:
                 sql, tried = mended, await _try(state, mended)
         if not isinstance(tried, Problem):

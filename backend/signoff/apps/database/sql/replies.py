@@ -36,8 +36,14 @@ def _summary(found: Rows, chinese: bool) -> str:
     return f"共 {count:,} 行。" if chinese else f"Found {count_rows(count)}."
 
 
-def rows_reply(found: Rows, sql: str, chinese: bool) -> Update:
-    return reply(_with_sql(_summary(found, chinese), sql), sql=sql, **found.as_result())
+def rows_reply(results: list[Rows], sql: str, chinese: bool) -> Update:
+    """Of several queries, the last gives the result's own table."""
+    *earlier, last = results
+    if not earlier:
+        return reply(_with_sql(_summary(last, chinese), sql), sql=sql, **last.as_result())
+    text = "\n".join(f"{number}. {_summary(found, chinese)}" for number, found in enumerate(results, 1))
+    tables = [found.as_result() for found in earlier]
+    return reply(_with_sql(text, sql), sql=sql, earlier=tables, **last.as_result())
 
 
 def problem_reply(problem: Problem, sql: str, lead: str = "") -> Update:
@@ -55,7 +61,7 @@ def outcome_reply(outcome: Outcome[Sql], chinese: bool) -> Update:
             else f"Approved by {by}: {count_rows(rows)} changed."
         )
     elif outcome.status not in ("done", "unknown"):
-        result = {"rows_changed": 0}
+        result = {"rows_changed": 0} | ({} if outcome.decided_by else {"reason": redact(outcome.message)})
     return reply(_with_sql(text, outcome.arguments.sql), outcome.status, sql=outcome.arguments.sql, **result)
 
 

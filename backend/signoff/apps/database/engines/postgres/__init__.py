@@ -1,25 +1,46 @@
 """A PostgreSQL database. The server's own commit log proves that a change was applied, so we add no table."""
 
-import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
 from functools import partial
 
 import psycopg
 
-from signoff.apps.database.engines.base import Database, Json, Limits
-from signoff.apps.database.engines.postgres.catalog import Catalog, read_catalog
-from signoff.apps.database.engines.postgres.connection import Connection, literal, transaction
-from signoff.apps.database.engines.postgres.reach import check_functions, check_reach, hold_sequences
-from signoff.apps.database.engines.postgres.trial import change_data, change_schema, fetch
-from signoff.apps.database.engines.preview import Preview, Seal, Trial, build_preview, require_same_database
+from signoff.apps.database.engines.base import (
+    Change,
+    Database,
+    Signed,
+    in_time,
+    new_trial,
+    require_same_database,
+)
+from signoff.apps.database.engines.limits import Limits, busy
+from signoff.apps.database.engines.postgres.catalog import read_catalog
+from signoff.apps.database.engines.postgres.connection import (
+    OVERTAKEN,
+    Connection,
+    describe_url,
+    explained,
+    literal,
+    transaction,
+)
+from signoff.apps.database.engines.postgres.reach import check_functions
+from signoff.apps.database.engines.postgres.reading import read_rows
+from signoff.apps.database.engines.postgres.restore import restore
+from signoff.apps.database.engines.postgres.trial import Runner
+from signoff.apps.database.engines.postgres.watching import Restart
+from signoff.apps.database.engines.preview import Json
 from signoff.apps.database.engines.schema import Schema
+from signoff.apps.database.engines.script import numbered
 from signoff.apps.database.engines.statement import Statement
-from signoff.apps.database.engines.targets import find_targets, picks_rows_at_random, tables_losing_data
+from signoff.apps.database.engines.trial import Seal, Trial
+from signoff.apps.database.engines.undo import Undo
 from signoff.apps.database.engines.values import Rows
-from signoff.errors import Problem, Uncertain
+from signoff.errors import Problem, Refused, Stale, Uncertain
 
-_SEED_BITS = 52
+_MOST_RUNS = 8
 # Recovery from a server crash resets these statistics, and may hand out an unfinished transaction's id again.
 _SINCE_CRASH = "SELECT extract(epoch FROM stats_reset)::text FROM pg_stat_archiver"
 
@@ -28,63 +49,78 @@ class PostgresDatabase(Database):
     dialect = "postgres"
 
     def __init__(self, url: str, limits: Limits) -> None:
-        self.limits = limits
+        self.limits, self._url = limits, url
         self._transaction = partial(transaction, url, limits)
+
+    @property
+    def place(self) -> str:
+        return describe_url(self._url)
 
     def schema(self) -> Schema:
         with self._transaction() as connection:
             return read_catalog(connection).schema
 
-    def _read(self, statement: Statement) -> Rows:
+    def _read(self, statement: Statement, limits: Limits) -> Rows:
         with self._transaction() as connection:
             check_functions(statement, read_catalog(connection))
-            return fetch(connection, statement.text, self.limits, finish=False)[0]
+            return read_rows(connection, statement, limits)
 
-    def _preview(self, statement: Statement) -> Preview:
-        seed = secrets.randbits(_SEED_BITS)
-        with self._transaction(writable=True) as connection:
-            catalog = read_catalog(connection)
-            trial = self._run(connection, statement, catalog, seed, previewing=True)
-        return build_preview(trial, catalog.identity, seed)
+    @contextmanager
+    def _tried(self, change: Change, seal: Seal, *, signing: bool) -> Iterator[tuple[Connection, Trial]]:
+        """Gives the open transaction of a run in which everything was observed."""
+        failure: Problem = busy()
+        for _ in range(_MOST_RUNS):
+            with self._transaction(writable=True) as connection:
+                trial = new_trial(change, seal, signing=signing)
+                try:
+                    self._run(connection, change, trial)
+                except Restart:
+                    failure = Refused("This changes other tables on every run, so it cannot be previewed.")
+                    continue
+                except Problem as problem:
+                    if problem.code != OVERTAKEN:
+                        raise
+                    continue
+                yield connection, trial
+                return
+        raise failure
 
-    def _run(
-        self, connection: Connection, statement: Statement, catalog: Catalog, seed: int, *, previewing: bool
-    ) -> Trial:
-        check_functions(statement, catalog)
-        targets = [] if statement.changes_schema else find_targets(statement, catalog.schema)
-        tables = [target.table for target in targets] + tables_losing_data(statement, catalog.schema)
-        mentioned = check_reach(statement, tables, catalog)
-        loose = hold_sequences(connection, mentioned, catalog) if previewing else []
-        if picks_rows_at_random(statement):
-            connection.execute(f"SELECT setseed({seed / 2**_SEED_BITS})")
-        if statement.changes_schema:
-            trial = change_schema(connection, statement, catalog, self.limits)
+    def _run(self, connection: Connection, change: Change, trial: Trial) -> None:
+        if locks := trial.seal.get("watch", {}).get("locks"):
+            try:
+                connection.execute(f"LOCK TABLE {', '.join(locks)}")  # before the snapshot is taken
+            except psycopg.errors.UndefinedTable as error:
+                raise Stale("A table has gone since the preview, so nothing was committed.") from error
+        catalog = read_catalog(connection)
+        require_same_database(change, trial.seal, catalog.identity)
+        runner = Runner(connection, catalog, trial, self.limits)
+        if isinstance(change, Undo):
+            with explained(self.limits):
+                restore(runner, trial, change)
         else:
-            trial = change_data(connection, self._transaction, statement, targets, catalog, self.limits)
-        trial.remarks += [
-            f"The preview may have used up numbers from {name}, which is busy or belongs to another user."
-            for name in loose
-        ]
-        return trial
+            for index, statement in in_time(change, self.limits):
+                with numbered(index, len(change)), explained(self.limits):
+                    runner.run(statement)
+        if runner.missed:
+            raise Restart
 
-    def apply(self, sql: str, seal: Seal, key: str, remember: Callable[[Json], None]) -> Json:
-        with self._transaction(writable=True) as connection:
-            catalog = read_catalog(connection)
-            require_same_database(seal, catalog.identity)
-            trial = self._run(connection, self.classify(sql), catalog, seal["seed"], previewing=False)
-            result = trial.result(seal)
+    def _preview(self, change: Change, seal: Seal) -> Trial:
+        with self._tried(change, seal, signing=False) as (_, trial):
+            return trial
+
+    def _apply(self, change: Change, signed: Signed) -> Json:
+        with self._tried(change, deepcopy(signed.seal), signing=True) as (connection, trial):
             xid, epoch = connection.execute(f"SELECT pg_current_xact_id(), ({_SINCE_CRASH})").fetchall()[0]
             memo = {"xid": xid, "epoch": epoch, "rows_changed": trial.rows_changed}
-            remember(memo)
+            result = signed.accept(trial, memo)
             try:
                 connection.execute("SET LOCAL synchronous_commit = on; COMMIT")
-            except psycopg.Error:
-                if not connection.broken:
-                    raise
+            except psycopg.Error as error:
+                cause = error.diag.message_primary or "the connection was lost"
             else:
                 return result
-        if self.recover(seal, key, memo) is None:
-            raise Problem("The connection was lost before the change was committed. Nothing was changed.")
+        if self.recover(signed.seal, signed.key, memo) is None:
+            raise Problem(f"The commit failed: {cause}. Nothing was changed.")
         return result
 
     def recover(self, seal: Seal, key: str, memo: Json | None) -> Json | None:
@@ -102,7 +138,7 @@ class PostgresDatabase(Database):
         deadline = time.monotonic() + self.limits.seconds
         query = f"SELECT pg_xact_status({literal(memo['xid'])}::xid8), ({_SINCE_CRASH})"
         with self._transaction() as connection:
-            require_same_database(seal, read_catalog(connection).identity)
+            require_same_database(None, seal, read_catalog(connection).identity)
             while True:
                 status, epoch = connection.execute(query).fetchall()[0]
                 if status != "in progress" or time.monotonic() > deadline:

@@ -1,5 +1,6 @@
 """Short transactions on PostgreSQL, on connections that stay open a little while between uses."""
 
+import atexit
 import threading
 import time
 from collections import defaultdict
@@ -15,11 +16,12 @@ from psycopg.types.bool import BoolLoader
 from psycopg.types.numeric import FloatLoader, IntLoader, NumericLoader
 from psycopg.types.string import ByteaLoader, TextLoader
 
-from signoff.apps.database.engines.base import Limits, busy, invalid_sql
+from signoff.apps.database.engines.limits import Limits, busy, invalid_sql
 from signoff.errors import Problem, Refused
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
+OVERTAKEN = "overtaken"  # another transaction changed a row after ours began
 IDLE_SECONDS = 5
 _CONNECT_SECONDS = 5
 
@@ -43,6 +45,14 @@ def _adapters() -> AdaptersMap:
 
 
 _ADAPTERS = _adapters()
+
+
+def describe_url(url: str) -> str:
+    with suppress(psycopg.Error):
+        given = conninfo_to_dict(url)
+        if url.count("@") <= 1:
+            return " on ".join(str(given[part]) for part in ("dbname", "host") if given.get(part))
+    return ""
 
 
 def _open(url: str) -> Connection:
@@ -79,14 +89,17 @@ def _begin(url: str, opening: str) -> Connection:
             return connection
 
 
-def _close_idle() -> None:
+def _close_idle(seconds: float = IDLE_SECONDS) -> None:
     global _closer
     with _idle_lock:
         for waiting in _idle.values():
-            while waiting and time.monotonic() - waiting[0][0] >= IDLE_SECONDS:
+            while waiting and time.monotonic() - waiting[0][0] >= seconds:
                 waiting.pop(0)[1].close()
         _closer = None
         _plan_closing()
+
+
+atexit.register(_close_idle, 0)
 
 
 def _plan_closing() -> None:
@@ -114,17 +127,26 @@ def transaction(url: str, limits: Limits, *, writable: bool = False) -> Iterator
     """Rolled back at the end, unless it was committed."""
     limit = max(1, round(limits.seconds * 1000))
     opening = (
-        f"BEGIN ISOLATION LEVEL READ COMMITTED {'' if writable else 'READ ONLY'};"
+        # With one snapshot throughout, whatever changes before a trial's eyes is its own doing.
+        f"BEGIN ISOLATION LEVEL {'REPEATABLE READ' if writable else 'READ COMMITTED READ ONLY'};"
         f"SET LOCAL statement_timeout = {limit}; SET LOCAL lock_timeout = {max(1, limit // 3)};"
         # The server must read strings as our checks did, and write floats in full.
-        "SET LOCAL standard_conforming_strings = on; SET LOCAL extra_float_digits = 3; SET LOCAL jit = off"
+        "SET LOCAL standard_conforming_strings = on; SET LOCAL extra_float_digits = 3; SET LOCAL jit = off;"
+        # Rows are read to their end, in the same order each time, and their times are read as ISO text.
+        "SET LOCAL cursor_tuple_fraction = 1; SET LOCAL synchronize_seqscans = off; SET LOCAL DateStyle = ISO"
     )
-    try:
+    with explained(limits):
         connection = _begin(url, opening)
         try:
             yield connection
         finally:
             _release(url, connection)
+
+
+@contextmanager
+def explained(limits: Limits) -> Iterator[None]:
+    try:
+        yield
     except psycopg.Error as error:
         raise _explain(error, limits) from error
 
@@ -134,8 +156,10 @@ def _explain(error: psycopg.Error, limits: Limits) -> Problem:
     match error:
         case errors.QueryCanceled():
             return limits.too_slow()
-        case errors.LockNotAvailable() | errors.DeadlockDetected() | errors.SerializationFailure():
+        case errors.LockNotAvailable() | errors.DeadlockDetected():
             return busy()
+        case errors.SerializationFailure():
+            return Problem(busy().message, code=OVERTAKEN)
         case errors.ReadOnlySqlTransaction():
             return Refused(f"This would write or lock where only reading is allowed: {reason}.")
         case _ if error.sqlstate is None or error.sqlstate[:2] in ("08", "53", "57", "58"):

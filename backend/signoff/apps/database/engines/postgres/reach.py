@@ -1,6 +1,7 @@
 """Keeps a statement inside its transaction: no function or trigger may act where a rollback cannot follow."""
 
 import re
+from dataclasses import dataclass, field
 
 import psycopg
 
@@ -19,6 +20,7 @@ _HARMLESS = re.compile(
 )
 # These wait for the commit or end with the transaction, so a trigger may use them.
 _TRANSACTIONAL = re.compile(r"pg_notify|set_config|pg_(try_)?advisory_xact_\w+|lo_unlink")
+_VERBS = {"insert", "update", "delete", "truncate"}
 _SEQUENCE_WAIT = "250ms"
 
 
@@ -46,24 +48,38 @@ def check_functions(statement: Statement, catalog: Catalog) -> None:
         _check_code(catalog.schema.code[name], name, catalog)
 
 
-def check_reach(statement: Statement, targets: list[Table], catalog: Catalog) -> set[str]:
-    """Check all that a write may set off. Returns the names that this code mentions, sequences among them."""
-    schema = catalog.schema
-    verbs = {"insert", "update", "delete", "truncate"}
-    events = verbs if statement.verb == "MERGE" else verbs & {word.lower() for word in statement.words}
-    fills_defaults = "insert" in events or "DEFAULT" in statement.words
-    mentioned = names_in(schema.with_called_code(statement.text)) if "nextval" in statement.calls else set()
-    by_word: dict[str, list[Table]] = {}
-    for name, table in schema.tables.items():
-        by_word.setdefault(name.rpartition(".")[2].lower(), []).append(table)
+def foreign_table(table: Table) -> Refused:
+    return Refused(f"{table.name} is a foreign table, so a change to it cannot be previewed.")
 
-    queue = [(table, frozenset(events), fills_defaults) for table in targets]
+
+@dataclass
+class Reach:
+    """What a statement may set off, as far as its text and the stored code tell."""
+
+    ways: dict[str, set[str]] = field(default_factory=dict)  # by table: insert, update, delete or truncate
+    code: list[str] = field(default_factory=list)  # the calls of triggers, and the actions of rules
+    mentioned: set[str] = field(default_factory=set)  # names, sequences among them
+
+
+def check_reach(
+    statement: Statement, targets: list[Table], learned: list[tuple[Table, list[str]]], catalog: Catalog
+) -> Reach:
+    """Refuses a statement that may set off something which no rollback undoes.
+
+    `learned` holds the writes that an earlier run was seen to make.
+    """
+    schema, reach = catalog.schema, Reach()
+    if "nextval" in statement.calls:
+        reach.mentioned = names_in(schema.with_called_code(statement.text))
+    fills_defaults = bool({"DEFAULT", "INSERT"} & set(statement.words))
+    queue = [(table, frozenset(_stated_ways(statement)), fills_defaults) for table in targets]
+    queue += [(table, frozenset(ways), "insert" in ways) for table, ways in learned]
 
     def follow(code: str) -> None:
-        words = names_in(schema.with_called_code(code))
-        mentioned.update(words)
-        if ways := frozenset(words & verbs):
-            queue.extend((other, ways, "insert" in ways) for word in words for other in by_word.get(word, []))
+        code = schema.with_called_code(code)
+        reach.mentioned.update(words := names_in(code))
+        if ways := frozenset(words & _VERBS):
+            queue.extend((other, ways, "insert" in ways) for other in schema.named_in(code))
 
     follow(" ".join(sorted(statement.calls & schema.code.keys())))
     seen = set()
@@ -71,22 +87,37 @@ def check_reach(statement: Statement, targets: list[Table], catalog: Catalog) ->
         if (table.name, ways, defaults) in seen:
             continue
         seen.add((table.name, ways, defaults))
+        reach.ways.setdefault(table.name, set()).update(ways)
         if table.kind == "external":
-            raise Refused(f"{table.name} is a foreign table, so a change to it cannot be previewed.")
-        if table.kind == "view":
-            bases = (base for word in names_in(table.definition) for base in by_word.get(word, []))
-            queue.extend((base, ways, defaults) for base in bases)
-        if defaults or "CREATE RULE" in table.definition:
+            raise foreign_table(table)
+        bases = (
+            schema.named_in(schema.code.get(table.name.rpartition(".")[2].lower(), ""))
+            if table.kind == "view"
+            else []
+        )
+        queue.extend(
+            (base, ways, defaults) for base in [*bases, *map(schema.all_tables.__getitem__, table.relatives)]
+        )
+        rules = table.definition.partition(" CREATE RULE ")[2]
+        if defaults or rules:
             _check_code(table.definition, f"The table {table.name}", catalog)
-            follow(table.definition)
+            follow(" ".join([*(column.default or "" for column in table.columns), rules]))
+            reach.code += [rules] if rules else []
         for trigger in table.triggers:
             if trigger.events & ways:
                 _check_code(trigger.definition, f"The trigger {trigger.name} on {table.name}", catalog)
-                follow(trigger.definition.partition(" EXECUTE ")[2])
+                follow(trigger.call)
+                reach.code.append(trigger.call)
         for child, key in schema.children(table.name) if ways - {"insert"} else []:
             if key.on_delete or key.on_update or "truncate" in ways:
                 queue.append((child, ways - {"insert"} | {"update"}, False))
-    return mentioned
+    return reach
+
+
+def _stated_ways(statement: Statement) -> set[str]:
+    if statement.verb in ("MERGE", "UNDO"):
+        return _VERBS - {"truncate"}
+    return _VERBS & {word.lower() for word in statement.words}
 
 
 def hold_sequences(connection: Connection, mentioned: set[str], catalog: Catalog) -> list[str]:

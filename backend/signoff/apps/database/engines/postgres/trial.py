@@ -1,198 +1,211 @@
-"""Runs a write in an open PostgreSQL transaction and finds out what it did."""
+"""Runs a statement in an open PostgreSQL transaction and observes what it does."""
 
-from collections import Counter, defaultdict
+import secrets
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing
 
-from psycopg import capabilities, errors
+import psycopg
+from psycopg import errors
 
-from signoff.apps.database.engines.base import Limits, busy
-from signoff.apps.database.engines.postgres.catalog import Catalog, read_catalog
-from signoff.apps.database.engines.postgres.connection import Connection, literal
-from signoff.apps.database.engines.postgres.versions import Versions, column_list, first_rows, summarise
-from signoff.apps.database.engines.preview import SAMPLE_ROWS, TableChange, Trial
-from signoff.apps.database.engines.schema import Operation, Table
+from signoff.apps.database.engines.changes import Counts, TableChange
+from signoff.apps.database.engines.expressions import nature
+from signoff.apps.database.engines.limits import Limits
+from signoff.apps.database.engines.postgres.activity import (
+    Tally,
+    by_reader,
+    check_catalogs,
+    check_foreign_tables,
+    describe_changes,
+    emptied_or_rewritten,
+    filled_columns,
+)
+from signoff.apps.database.engines.postgres.attribution import attribute
+from signoff.apps.database.engines.postgres.catalog import Catalog, Relation, build_catalog
+from signoff.apps.database.engines.postgres.connection import Connection
+from signoff.apps.database.engines.postgres.hints import HINTED_ROWS, Hints
+from signoff.apps.database.engines.postgres.reach import Reach, check_functions, hold_sequences
+from signoff.apps.database.engines.postgres.reading import fetch
+from signoff.apps.database.engines.postgres.versions import OldVersions, Versions, WholeTable
+from signoff.apps.database.engines.postgres.watching import Watch
 from signoff.apps.database.engines.statement import Statement
-from signoff.apps.database.engines.targets import Target, created_table, tables_losing_data
-from signoff.apps.database.engines.values import Rows, take
-from signoff.errors import Refused
+from signoff.apps.database.engines.targets import Target, find_targets
+from signoff.apps.database.engines.trial import SEED_BITS, Step, Trial
+from signoff.apps.database.engines.values import Row
+from signoff.apps.database.engines.writers import Writers
 
-# Up to this size, searching a whole table for its changed rows is as quick as going by an index.
-SMALL_TABLE_BYTES = 1_000_000
-_HINTS = Limits(rows=2000)
-_CHUNK_ROWS = 200
-_COUNTS = """
-SELECT oid, inserted, updated, deleted
-FROM pg_class, pg_stat_get_xact_tuples_inserted(oid) inserted, pg_stat_get_xact_tuples_updated(oid) updated,
-    pg_stat_get_xact_tuples_deleted(oid) deleted
-WHERE oid >= 16384 AND relkind = 'r' AND inserted + updated + deleted > 0
-"""
+_NEWEST_ID = "SELECT min(age(transactionid)) FROM pg_locks WHERE pid = pg_backend_pid() AND granted"
 
 
-def fetch(connection: Connection, query: str, limits: Limits, *, finish: bool) -> tuple[Rows, int]:
-    """Stream a result, so that only the rows we keep take memory. `finish` runs on to count the rest.
+class Runner:
+    """Runs the statements of one trial."""
 
-    Streaming uses the extended protocol, in which the server takes one statement and no more.
-    """
-    cursor = connection.cursor()
-    size = _CHUNK_ROWS if finish and capabilities.has_stream_chunked() else 1
-    with closing(cursor.stream(query, size=size)) as stream:  # type: ignore[type-var]
-        rows, more = take(stream, limits.rows, limits.size)
-        columns = [column.name for column in cursor.description or []]
-        total = len(rows) + more + (sum(1 for _ in stream) if finish else 0)
-    if not columns:
-        # An empty stream tells nothing of its columns, but the statement is still there to ask.
-        described = connection.pgconn.describe_prepared(b"")
-        columns = [(described.fname(place) or b"").decode() for place in range(described.nfields)]
-    return Rows(columns, rows, more), total
+    def __init__(self, connection: Connection, catalog: Catalog, trial: Trial, limits: Limits) -> None:
+        self.connection, self.catalog, self._trial, self._limits = connection, catalog, trial, limits
+        self._first_catalog = catalog
+        self._held: set[str] = set()
+        self._tally: Tally | None = None
+        self.missed = False  # something went unobserved; later statements still run, to learn about them too
+
+    def run(self, statement: Statement) -> None:
+        check_functions(statement, self.catalog)
+        step = Step(statement, self.catalog.schema)
+        defines = statement.changes_schema and not statement.fills_table
+        targets = [] if defines else find_targets(statement, self.catalog.schema)
+        if statement.verb == "TRUNCATE":
+            step.irreversible = "RESTART" in statement.words
+            targets = [Target(table) for table in self.catalog.schema.named_in(statement.text)]
+        text = self._trial.text_to_run(step)
+        self.observe(step, targets, lambda hints: self._execute(step, text, hints))
+
+    def _execute(self, step: Step, text: str, hints: Hints) -> None:
+        connection = self.connection
+
+        def note(notice: errors.Diagnostic) -> None:
+            if step.statement.changes_schema and notice.source_function != "exec_stmt_raise":
+                step.consequences += (notice.message_detail or notice.message_primary or "").splitlines()
+
+        connection.add_notice_handler(note)
+        try:
+            if hints.returning:
+                hinted = f"{text}\n{hints.returning}"
+                keys, step.rows_changed = fetch(connection, hinted, Limits(rows=HINTED_ROWS), finish=True)
+                connection.execute(hints.set_keys(keys.rows))
+            elif step.statement.returns_rows:
+                step.returned, step.rows_changed = fetch(connection, text, self._limits, finish=True)
+            else:  # by the extended protocol, which takes one statement and no more
+                step.rows_changed = max(0, connection.execute(text, prepare=False, binary=True).rowcount)
+        finally:
+            connection.remove_notice_handler(note)
+
+    def observe(self, step: Step, targets: list[Target], execute: Callable[[Hints], object]) -> None:
+        connection, trial, before = self.connection, self._trial, self.catalog
+        watch = Watch(trial.seal.setdefault("watch", {}), len(trial.steps), before)
+        reach = watch.reach(step.statement, targets)
+        self._hold_sequences(step, reach)
+        tables = [before.schema.all_tables[name] for name in reach.ways]
+        writers = Writers(step.statement, tables, list(dict.fromkeys(reach.code)), before.schema)
+        lost = {relation: self._whole_table(relation, writers, as_inserted=False) for relation in watch.whole}
+        hints = Hints(connection, step.statement, targets, tables, before)
+        earlier = self._tally or Tally.read(connection)
+        old = {
+            relation: OldVersions.declare(relation, earlier.multis, hints.by_key(relation))
+            for relation in watch.needing_cursors(reach)
+        }
+        try:
+            age = self._run_watched(lambda: execute(hints), list(old.values()), writers)
+        except errors.ObjectInUse:
+            watch.stop_guessing()
+            raise
+        self._tally = Tally.read(connection)
+        written, catalogs = self._tally.since(earlier)
+        check_foreign_tables(connection, before)
+        gone = self._follow_schema(step, catalogs)
+        tallies: dict[Relation, Counts] = by_reader(written, before, gone)
+        self.missed |= watch.learn(reach, tallies, gone, self._first_catalog)
+        if not self.missed:
+            diffs = [
+                Versions(
+                    connection, relation, tally, old.get(relation), age, hints.for_new_rows(relation, tally)
+                )
+                for relation, tally in tallies.items()
+            ]
+            changes = trial.observe(diffs, writers)
+            changes += [each for table in gone for each in self._rebuilt(step, table, lost[table], writers)]
+            changes += self._created(step, before, writers)
+            attribute(step, changes, [target.table for target in targets])
+        trial.steps.append(step)
+
+    def _run_watched(
+        self, execute: Callable[[], object], cursors: list[OldVersions], writers: Writers
+    ) -> int:
+        """Gives the age of the transaction id under which the statement wrote."""
+        run, trial = self.connection.execute, self._trial
+        probes = [*writers.clocks, *writers.counters.values()]
+        first = self._evaluate(probes)
+        opening, closing = ["CLOSE ALL", *(each.declarations for each in cursors)], []
+        if trial.steps:
+            opening.append("SAVEPOINT statement")  # which gets a transaction id of its own
+        if trial.is_at_last_statement:
+            closing.append(
+                "SET CONSTRAINTS ALL IMMEDIATE"
+            )  # what would fail or fire at the commit does so now
+        if writers.needs_seed:
+            opening.append(_set_seed(trial.seal["seed"] + len(trial.steps)))
+            closing.append(_set_seed(secrets.randbits(SEED_BITS)))
+        run(";".join(opening))
+        execute()
+        if closing:
+            run(";".join(closing))
+        age: int = run(f"{_NEWEST_ID}; RELEASE statement").fetchall()[0][0] if trial.steps else 0
+        last, clocks = self._evaluate(probes), len(writers.clocks)
+        trial.history.note_readings(writers.clocks, first[:clocks], last[:clocks])
+        trial.history.drawn = dict(
+            zip(writers.counters, zip(first[clocks:], last[clocks:], strict=True), strict=True)
+        )
+        return age
+
+    def _hold_sequences(self, step: Step, reach: Reach) -> None:
+        fresh = reach.mentioned & set(self.catalog.sequences.values()) - self._held
+        if fresh and not self._trial.signing:
+            self._held |= fresh
+            self._tally = None
+            step.remarks += [
+                f"The preview may have used up numbers from {name}, which is busy or belongs to another user."
+                for name in hold_sequences(self.connection, fresh, self.catalog)
+            ]
+
+    def _evaluate(self, probes: list[str]) -> Row:
+        if not probes:
+            return ()
+        try:
+            result = self.connection.execute(f"SAVEPOINT probe; SELECT {', '.join(probes)}; RELEASE probe")
+            return result.set_result(1).fetchall()[0]
+        except (psycopg.ProgrammingError, psycopg.DataError):
+            self.connection.execute("ROLLBACK TO probe; RELEASE probe")  # one only looked like an expression
+            return tuple(self._evaluate([probe])[0] for probe in probes) if len(probes) > 1 else (None,)
+
+    def _follow_schema(self, step: Step, catalogs: set[str]) -> list[Relation]:
+        """Gives the tables that were emptied, dropped or rewritten."""
+        statement, before = step.statement, self.catalog
+        step.alters_schema = stated = statement.changes_schema and statement.verb != "TRUNCATE"
+        if not catalogs:
+            return []
+        if not stated or statement.fills_table:
+            check_catalogs(catalogs)
+        self.catalog = build_catalog(self.connection, before.identity)
+        notes = describe_changes(before, self.catalog, stated=stated)
+        for table, column, value in filled_columns(before, self.catalog):
+            if nature(column.default or "", self.catalog.schema) == "clock":
+                self._trial.history.values[table.name, column.name][value] = "clock", ""
+            elif nature(column.default or "", self.catalog.schema) != "constant":
+                notes.append(f"The rows that {table.name} has now get {value} in {column.name}.")
+        step.consequences += notes
+        step.alters_schema |= bool(notes)
+        return emptied_or_rewritten(before, self.catalog)
+
+    def _whole_table(self, relation: Relation, writers: Writers, *, as_inserted: bool) -> TableChange:
+        diff = WholeTable(self.connection, relation, as_inserted=as_inserted)
+        return self._trial.observe([diff], writers)[0]
+
+    def _rebuilt(
+        self, step: Step, relation: Relation, old: TableChange, writers: Writers
+    ) -> list[TableChange]:
+        """The changes to a table that was emptied, dropped or rewritten."""
+        now = self.catalog.by_oid.get(relation.oid)
+        if not (now and any(leaf.file for leaf in now.leaves)):
+            return [old]
+        if step.statement.verb == "ALTER":
+            writers.created(now.table, [column.name for column in old.table.columns])
+            return [old.altered_to(self._whole_table(now, writers, as_inserted=True))]
+        new = self._whole_table(now, writers, as_inserted=True)
+        return [old, new] if new.rows else [old]
+
+    def _created(self, step: Step, before: Catalog, writers: Writers) -> list[TableChange]:
+        oids = sorted(self.catalog.by_oid.keys() - before.by_oid.keys()) if self.catalog is not before else []
+        made = [self.catalog.by_oid[oid] for oid in oids if self.catalog.by_oid[oid].file]
+        if step.statement.verb == "CREATE" and len(made) == 1:
+            writers.created(made[0].table)
+        return [self._whole_table(relation, writers, as_inserted=True) for relation in made]
 
 
-def _execute(connection: Connection, text: str, returns_rows: bool, limits: Limits) -> tuple[Rows, int]:
-    if returns_rows:
-        outcome = fetch(connection, text, limits, finish=True)
-    else:
-        outcome = Rows(), connection.execute(text, prepare=False, binary=True).rowcount  # extended protocol
-    connection.execute("SET CONSTRAINTS ALL IMMEDIATE")  # what would fail or fire at commit does so now
-    return outcome
-
-
-def _counters(connection: Connection, catalog: Catalog) -> Counter[tuple[str, Operation]]:
-    """The server's own tally of this connection's writes, those of triggers and cascades included."""
-    counters: Counter[tuple[str, Operation]] = Counter()
-    operations: tuple[Operation, ...] = ("insert", "update", "delete")
-    for oid, *counts in connection.execute(_COUNTS):
-        if table := catalog.by_oid.get(oid):
-            for how, count in zip(operations, counts, strict=True):
-                counters[table.name, how] += count
-    return counters
-
-
-def _returns_rows(statement: Statement) -> bool:
-    depth, outer = 0, []
-    for word in statement.words:
-        depth += (word == "(") - (word == ")")
-        if not depth:
-            outer.append(word)
-    return "RETURNING" in outer or (
-        statement.verb not in outer and not {"INTO", "SET", "DELETE"} & set(outer)
-    )
-
-
-def change_data(
-    connection: Connection,
-    observe: Callable[[], AbstractContextManager[Connection]],
-    statement: Statement,
-    targets: list[Target],
-    catalog: Catalog,
-    limits: Limits,
-) -> Trial:
-    target = targets[0] if len(targets) == 1 and targets[0].alias else None
-    state = "SELECT pg_current_xact_id()::xid, current_setting('track_counts')::bool"
-    xid, counting = connection.execute(state).fetchall()[0]
-    if not counting:
-        raise Refused("A preview needs the PostgreSQL setting track_counts, which is off.")
-    returns_rows = _returns_rows(statement)
-    hinting = bool(
-        target and not returns_rows and _worth_hinting(connection, statement, target.table, catalog)
-    )
-    earlier = _counters(connection, catalog)
-    if target and hinting:
-        hinted = f"{statement.text}\nRETURNING ROW({target.alias}.*)::text"
-        touched, rows_changed = _execute(connection, hinted, True, _HINTS)
-    else:
-        touched, rows_changed = _execute(connection, statement.text, returns_rows, limits)
-    counts: defaultdict[str, dict[Operation, int]] = defaultdict(dict)
-    for (name, how), count in (_counters(connection, catalog) - earlier).items():
-        counts[name][how] = count
-
-    trial = Trial(statement, catalog.schema, rows_changed, [], [], [], Rows() if hinting else touched)
-    pinned = {each.table.name: each.pinned for each in targets if each.table.kind == "table"}
-    with observe() as observer:
-        versions = Versions(connection, observer, xid, catalog.schema)
-        if target and hinting and touched.rows and not touched.truncated:
-            versions.hint_from_rows(target.table, [str(row[0]) for row in touched.rows], set(counts))
-        for name in sorted({*counts, *pinned}):
-            table, named = catalog.schema.tables[name], name in pinned
-            change, found = versions.change(
-                table, counts[name], pinned.get(name, ()), sample=named or not pinned
-            )
-            (trial.direct if named else trial.indirect).append(change)
-            # A row that another transaction has also locked carries a shared id, and so cannot be sealed.
-            if (
-                named
-                and not table.triggers
-                and found < min(rows_changed, change.rows - counts[name].get("insert", 0))
-            ):
-                raise busy()
-    if statement.words[0] == "WITH" and (len(targets) > 1 or returns_rows):
-        trial.rows_changed = sum(change.rows for change in trial.direct or trial.indirect)
-    _name_triggers(trial, [each.table for each in targets])
-    return trial
-
-
-def _worth_hinting(connection: Connection, statement: Statement, table: Table, catalog: Catalog) -> bool:
-    if statement.verb == "MERGE" or not table.key or "CREATE RULE" in table.definition:
-        return False
-    related = {table.name, *(child.name for child, _ in catalog.schema.children(table.name))}
-    oids = [oid for oid, each in catalog.by_oid.items() if each.name in related]
-    query = f"SELECT sum(pg_relation_size(oid)) FROM unnest({literal(oids)}::oid[]) oid"
-    return bool(connection.execute(query).fetchall()[0][0] > SMALL_TABLE_BYTES)
-
-
-def _name_triggers(trial: Trial, targets: list[Table]) -> None:
-    events: dict[str, set[str]] = {table.name: {trial.statement.verb.lower()} for table in targets}
-    for change in (*trial.direct, *trial.indirect):
-        happened = {"truncate"} if trial.statement.verb == "TRUNCATE" else change.counts
-        events.setdefault(change.table.name, set()).update(happened)
-    tables = (trial.schema.tables[name] for name in events)
-    trial.triggers = [
-        (table, trigger)
-        for table in tables
-        for trigger in table.triggers
-        if trigger.events & events[table.name]
-    ]
-
-
-def _whole_table(connection: Connection, table: Table, how: Operation, columns: str = "t.*") -> TableChange:
-    count, digest = summarise(connection, table, columns, "true")
-    rows = first_rows(connection, table, "true")
-    return TableChange(
-        table, {how: count}, digest, [(None, row) if how == "insert" else (row, None) for row in rows]
-    )
-
-
-def change_schema(connection: Connection, statement: Statement, catalog: Catalog, limits: Limits) -> Trial:
-    schema = catalog.schema
-    trial = Trial(statement, schema, 0, [], [], [])
-    losing = tables_losing_data(statement, schema)
-    named = len(losing)
-    connection.execute(
-        "SET LOCAL synchronize_seqscans = off"
-    )  # samples before and after start at the same row
-    for table in losing:
-        connection.execute(f"LOCK TABLE {table.sql}")  # nothing may slip in between the count and the change
-        change = _whole_table(connection, table, "update" if statement.verb == "ALTER" else "delete")
-        (trial.direct if len(trial.direct) < named else trial.indirect).append(change)
-        if statement.verb == "TRUNCATE" and "CASCADE" in statement.words:
-            losing.extend(child for child, _ in schema.children(table.name) if child not in losing)
-
-    def note(notice: errors.Diagnostic) -> None:
-        trial.consequences.extend((notice.message_detail or notice.message_primary or "").splitlines())
-
-    connection.add_notice_handler(note)
-    try:
-        _execute(connection, statement.text, False, limits)
-    finally:
-        connection.remove_notice_handler(note)
-    if statement.verb == "TRUNCATE":
-        _name_triggers(trial, [])
-    elif statement.verb == "ALTER":
-        for change in trial.direct:
-            rows = connection.execute(f"SELECT * FROM {change.table.sql} LIMIT {SAMPLE_ROWS}")
-            change.show_altered([column.name for column in rows.description or []], rows)
-    elif statement.verb == "CREATE" and {"AS", "INTO"} & set(statement.words):
-        afterwards = read_catalog(connection, cache=False).schema
-        if made := created_table(statement, schema, afterwards):
-            trial.direct.append(_whole_table(connection, made.table, "insert", column_list(made.pinned)))
-    trial.rows_changed = sum(change.rows for change in trial.direct)
-    return trial
+def _set_seed(bits: int) -> str:
+    return f"SELECT setseed({bits % 2**SEED_BITS / 2**SEED_BITS})"

@@ -1,33 +1,41 @@
 """A SQLite file. A marker row, written in a change's own transaction, proves that it was applied."""
 
 import json
-import secrets
 import sqlite3
 import threading
+import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from signoff.apps.database.engines.base import LEDGER_TABLE, OWN_STORE, Database, Json, Limits, busy
-from signoff.apps.database.engines.preview import (
-    Preview,
-    Seal,
-    build_preview,
-    fingerprint,
+from signoff.apps.database.engines.base import (
+    Change,
+    Database,
+    Signed,
+    in_time,
+    new_trial,
     require_same_database,
 )
+from signoff.apps.database.engines.limits import LEDGER_TABLE, OWN_STORE, Limits, busy
+from signoff.apps.database.engines.preview import Json
 from signoff.apps.database.engines.schema import Schema
+from signoff.apps.database.engines.script import numbered
 from signoff.apps.database.engines.sqlite.catalog import read_schema
-from signoff.apps.database.engines.sqlite.connection import connect, guarded
+from signoff.apps.database.engines.sqlite.connection import connect, explained, time_limit
 from signoff.apps.database.engines.sqlite.quoting import check_quoted_names
-from signoff.apps.database.engines.sqlite.trial import fetch, run_trial
+from signoff.apps.database.engines.sqlite.reading import read_rows
+from signoff.apps.database.engines.sqlite.restore import restore
+from signoff.apps.database.engines.sqlite.trial import Runner
 from signoff.apps.database.engines.statement import RESERVED_PREFIX, Statement
+from signoff.apps.database.engines.trial import Seal, Trial, fingerprint
+from signoff.apps.database.engines.undo import Undo
 from signoff.apps.database.engines.values import Rows
 from signoff.errors import Refused, Uncertain
 
 MARKERS = f"{RESERVED_PREFIX}_applied"
-LARGEST_VALUE = 64_000_000  # bytes, in a read
+# A writer that waits for readers to leave keeps new ones out, so it waits only in short spells.
+_SPELL_SECONDS = 0.05
 _OWN_STORES = ({LEDGER_TABLE}, {"checkpoints", "writes"}, {"store", "store_migrations"})
 
 # SQLite waits for a lock by sleeping and polling; our own writers queue here instead.
@@ -42,69 +50,83 @@ class SqliteDatabase(Database):
         self.limits = limits
         self._identity = fingerprint(str(self.path))
 
+    @property
+    def place(self) -> str:
+        return self.path.name
+
     def schema(self) -> Schema:
         with connect(self.path, self.limits) as connection:
             return _checked_schema(connection)
 
-    def _read(self, statement: Statement) -> Rows:
-        with connect(self.path, self.limits) as connection:
+    def _read(self, statement: Statement, limits: Limits) -> Rows:
+        with connect(self.path, limits) as connection:
             _checked_schema(connection)
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute("PRAGMA query_only = ON")
-            connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, LARGEST_VALUE)
-            check_quoted_names(connection, statement, self.limits)
-            with guarded(connection, self.limits):
-                cursor = connection.execute(statement.text)
-                rows = fetch(cursor, self.limits)
-                cursor.close()
-                return rows
+            check_quoted_names(connection, statement, limits)
+            return read_rows(connection, statement, limits)
 
     @contextmanager
-    def _transaction(self) -> Iterator[tuple[sqlite3.Connection, Schema]]:
+    def _turn_to_write(self) -> Iterator[None]:
         turn = _writers[self.path]
         if not turn.acquire(timeout=self.limits.seconds):
             raise busy()
         try:
-            with connect(self.path, self.limits) as connection:
-                connection.execute("PRAGMA foreign_keys = ON")
-                connection.execute("PRAGMA synchronous = EXTRA")  # a commit must survive a power cut
-                connection.execute("BEGIN IMMEDIATE")
-                yield connection, _checked_schema(connection)
+            yield
         finally:
             turn.release()
 
-    def _preview(self, statement: Statement) -> Preview:
-        seed = secrets.randbits(52)
-        with self._transaction() as (connection, schema):
-            trial = run_trial(connection, statement, schema, seed, self.limits)
-        return build_preview(trial, self._identity, seed)
+    @contextmanager
+    def _transaction(self, change: Change = (), *, alone: bool = False) -> Iterator[sqlite3.Connection]:
+        """`alone` first waits for the readers to leave."""
+        with self._turn_to_write(), connect(self.path, self.limits) as connection:
+            connection.execute(f"PRAGMA foreign_keys = {int(not isinstance(change, Undo))}")
+            connection.execute("PRAGMA synchronous = EXTRA")  # a commit must survive a power cut
+            deadline = time.monotonic() + self.limits.seconds
+            while not (
+                _in_a_spell(connection, "BEGIN EXCLUSIVE") if alone else connection.execute("BEGIN IMMEDIATE")
+            ):
+                if time.monotonic() > deadline:
+                    raise busy()
+                time.sleep(3 * _SPELL_SECONDS)
+            connection.execute("PRAGMA busy_timeout = 0")  # with readers about, changed pages stay in memory
+            yield connection
 
-    def apply(self, sql: str, seal: Seal, key: str, remember: Callable[[Json], None]) -> Json:
-        require_same_database(seal, self._identity)
-        with self._transaction() as (connection, schema):
-            if earlier := _marked_result(connection, key):
-                return earlier
-            result = run_trial(connection, self.classify(sql), schema, seal["seed"], self.limits).result(seal)
-            connection.execute(
-                f"CREATE TABLE IF NOT EXISTS main.{MARKERS} "
-                "(key TEXT PRIMARY KEY, result TEXT, at TEXT DEFAULT CURRENT_TIMESTAMP) WITHOUT ROWID"
-            )
-            marker = json.dumps({"rows_changed": result["rows_changed"]})
-            connection.execute(f"INSERT INTO main.{MARKERS} (key, result) VALUES (?, ?)", [key, marker])
-            try:
-                connection.execute("COMMIT")
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF == sqlite3.SQLITE_IOERR:
-                    raise Uncertain(
-                        f"The disk failed during the commit ({error}). Check the data."
-                    ) from error
-                raise
-        return result
+    def _run(self, connection: sqlite3.Connection, change: Change, trial: Trial) -> Trial:
+        schema = _checked_schema(connection)
+        if isinstance(change, Undo):
+            with time_limit(connection, self.limits.script_seconds):
+                restore(connection, schema, trial, change)
+            return trial
+        runner = Runner(connection, schema, trial, self.limits)
+        for index, statement in in_time(change, self.limits):
+            limit = time_limit(connection, self.limits.seconds)
+            with numbered(index, len(change)), explained(self.path, self.limits), limit:
+                runner.run(statement)
+        return trial
+
+    def _preview(self, change: Change, seal: Seal) -> Trial:
+        require_same_database(change, seal, self._identity)
+        with self._transaction(change) as connection:
+            return self._run(connection, change, new_trial(change, seal, signing=False))
+
+    def _apply(self, change: Change, signed: Signed) -> Json:
+        require_same_database(change, signed.seal, self._identity)
+        for alone in (False, True):
+            with self._transaction(change, alone=alone) as connection:
+                if earlier := _marked_result(connection, signed.key):
+                    return earlier
+                trial = self._run(connection, change, new_trial(change, signed.seal, signing=True))
+                result = signed.accept(trial, {})
+                _mark(connection, signed.key, result)
+                if _commit(connection):
+                    return result
+        raise busy()
 
     def recover(self, seal: Seal, key: str, memo: Json | None) -> Json | None:
         if seal["database"] != self._identity:
             raise Uncertain("The database setting has changed, so the outcome cannot be looked up.")
-        with self._transaction() as (connection, _):
+        with self._transaction() as connection:
             return _marked_result(connection, key)
 
 
@@ -114,6 +136,38 @@ def _checked_schema(connection: sqlite3.Connection) -> Schema:
     if any(tables <= schema.tables.keys() for tables in _OWN_STORES):
         raise Refused(OWN_STORE)
     return schema
+
+
+def _in_a_spell(connection: sqlite3.Connection, sql: str) -> bool:
+    connection.execute(f"PRAGMA busy_timeout = {_SPELL_SECONDS * 1000:.0f}")
+    try:
+        connection.execute(sql)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+            raise
+        return False
+    return True
+
+
+def _commit(connection: sqlite3.Connection) -> bool:
+    """False if readers are in the way."""
+    try:
+        return _in_a_spell(connection, "COMMIT")
+    except sqlite3.IntegrityError:
+        raise  # a deferred foreign key, which is checked before anything is written
+    except sqlite3.Error as error:
+        raise Uncertain(
+            f"The commit broke off ({error}), and may have got through. Check the data."
+        ) from error
+
+
+def _mark(connection: sqlite3.Connection, key: str, result: Json) -> None:
+    connection.execute(
+        f"CREATE TABLE IF NOT EXISTS main.{MARKERS} "
+        "(key TEXT PRIMARY KEY, result TEXT, at TEXT DEFAULT CURRENT_TIMESTAMP) WITHOUT ROWID"
+    )
+    marker = json.dumps({"rows_changed": result["rows_changed"]})
+    connection.execute(f"INSERT INTO main.{MARKERS} (key, result) VALUES (?, ?)", [key, marker])
 
 
 def _marked_result(connection: sqlite3.Connection, key: str) -> Json | None:

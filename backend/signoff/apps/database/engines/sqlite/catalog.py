@@ -4,6 +4,8 @@ import re
 import sqlite3
 from itertools import groupby
 
+import regex
+
 from signoff.apps.database.engines.schema import Column, ForeignKey, Schema, Table, Trigger, names_in, quote
 from signoff.apps.database.engines.statement import RESERVED_PREFIX
 
@@ -60,13 +62,29 @@ def _spell(name: str) -> str:
 def _table(connection: sqlite3.Connection, kind: str, name: str, sql: str) -> Table:
     virtual = sql.upper().startswith("CREATE VIRTUAL")
     table = Table(name, _spell(name), "view" if kind == "view" else "external" if virtual else "table", sql)
+    table.is_index = virtual and bool(re.search(r"(?is)\bUSING\s+fts\d\s*\(.*\bcontent\s*=", sql))
     try:
         rows = connection.execute(f"PRAGMA main.table_xinfo({quote(name)})").fetchall()
     except sqlite3.OperationalError:
         return table  # a view on a dropped table, or a missing extension: the rest is still usable
-    table.columns = [Column(row[1], _spell(row[1]), row[2], row[6] > 1) for row in rows if row[6] != 1]
     table.key = [row[1] for row in sorted(rows, key=lambda row: row[5]) if row[5]]
+    for _, column, type, _, default, _, hidden in rows:
+        # A key that needs no index is the rowid.
+        numbered = table.key == [column] and not any(
+            index[3] == "pk"
+            for index in connection.execute(f"PRAGMA main.index_list({quote(name)})").fetchall()
+        )
+        default = "nextval()" if numbered else _formula(sql, column) if hidden > 1 else default
+        if hidden != 1:
+            table.columns.append(Column(column, _spell(column), type, hidden > 1, default, numbered))
     return table
+
+
+def _formula(definition: str, column: str) -> str:
+    found = regex.search(
+        rf"(?is)[(,]\s*\W?{re.escape(column)}\b[^,]*?\bAS\s*(\((?:[^()]++|(?1))*\))", definition
+    )
+    return found[1] if found else ""
 
 
 def _foreign_keys(connection: sqlite3.Connection, table: Table, schema: Schema) -> list[ForeignKey]:

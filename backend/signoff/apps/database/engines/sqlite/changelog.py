@@ -1,136 +1,190 @@
-"""Logs one table's changes in a temporary table, so that memory stays flat however many rows change."""
+"""Logs how each row of a table was before it changed. How it is afterwards is read from the table itself.
 
-import hashlib
+The log is a temporary table, so memory stays flat however many rows change.
+"""
+
 import re
 import sqlite3
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator
 
-from signoff.apps.database.engines.preview import SAMPLE_ROWS, Row, TableChange
+from signoff.apps.database.engines.changes import Counts, Diff, Pair
 from signoff.apps.database.engines.schema import Table, quote
+from signoff.apps.database.engines.sqlite.digest import digest_rows
 from signoff.apps.database.engines.statement import RESERVED_PREFIX
+from signoff.apps.database.engines.values import Row
+from signoff.errors import Refused
 
-_BATCH_BYTES = 2_000_000
+OVERFLOW = f"{RESERVED_PREFIX} log is full"
 
 
-class ChangeLog:
-    """One entry a changed row: how, its key before and after, its old values, its pinned new values."""
+def has_rowid(table: Table) -> bool:
+    return not re.search(r"(?i)\bWITHOUT\s+ROWID\b[^)]*$", table.definition)
 
-    def __init__(
-        self, connection: sqlite3.Connection, table: Table, pinned: Sequence[str], number: int
-    ) -> None:
-        self._run = connection.execute
-        self._table = table
-        self._source = f"main.{quote(table.name)}"
-        self._log = f"{RESERVED_PREFIX}_log_{number}"
-        self._columns = [quote(column.name) for column in table.columns]
-        self._pinned = [quote(name) for name in pinned]
+
+def row_key(table: Table) -> list[str]:
+    """What tells the table's rows apart."""
+    if not has_rowid(table):
+        return [quote(name) for name in table.key]
+    taken = {column.name.lower() for column in table.columns}
+    if free := [name for name in ("_rowid_", "rowid", "oid") if name not in taken]:
+        return free[:1]
+    raise Refused(f"The columns of {table.name} hide its rowid, so its changes cannot be observed.")
+
+
+def _of(row: str, names: list[str]) -> str:
+    return ", ".join(f"{row}.{name}" for name in names)
+
+
+class ChangeLog(Diff):
+    """An entry has a row's key, and its values if it existed. Only a key's first entry counts."""
+
+    events: tuple[str, ...] = ("insert", "update", "delete", "move")  # a move is a change of key
+
+    def __init__(self, connection: sqlite3.Connection, table: Table, number: int) -> None:
+        self.table, self._connection, self._run = table, connection, connection.execute
+        self._source, self._log = f"main.{quote(table.name)}", f"{RESERVED_PREFIX}_log_{number}"
+        self._key, self._columns = row_key(table), [quote(column.name) for column in table.columns]
+        self._keys = [f"key_{index}" for index in range(len(self._key))]
         self._old = [f"old_{index}" for index in range(len(self._columns))]
-        self._new = [f"new_{index}" for index in range(len(self._pinned))]
-        self._copied = False
-        self._run(
-            f"CREATE TEMP TABLE {self._log} (how, key_before, key_after, {', '.join(self._old + self._new)})"
+        self._copied = self._gone = self._hides_unchanged = False
+        self._counts: Counts | None = None
+        self._moved = 0
+        self._run(f"CREATE TEMP TABLE {self._log} (existed, moved, {', '.join(self._keys + self._old)})")
+
+    def _same_key(self, row: str, names: list[str]) -> str:
+        """The table's collation finds the row by its index, and the binary one tells 'a' from 'A'."""
+        exact = "" if has_rowid(self.table) else " AND t.{0} = {1}.{2} COLLATE BINARY"
+        pairs = zip(self._key, names, strict=True)
+        return " AND ".join(("t.{0} = {1}.{2}" + exact).format(own, row, other) for own, other in pairs)
+
+    def _image(self, row: str, moved: str = "0") -> str:
+        return f"1, {moved}, {_of(row, self._key + self._columns)}"
+
+    def _add_absent(self, row: str, moved: int = 0) -> str:
+        fields = ", ".join(["existed", "moved", *self._keys])
+        return f"INSERT INTO {self._log} ({fields}) SELECT 0, {moved}, {_of(row, self._key)}"
+
+    def watch(self, most: int | None = None) -> None:
+        """Temporary triggers belong to this connection alone, and fire before the user's own.
+
+        With `most`, the statement fails with OVERFLOW once that many rows have been updated or deleted.
+        """
+        log, source = self._log, self._source
+        moved = " OR ".join(f"OLD.{name} IS NOT NEW.{name} COLLATE BINARY" for name in self._key)
+        stop = f"; SELECT RAISE(FAIL, '{OVERFLOW}') WHERE last_insert_rowid() > {most}" if most else ""
+        free = f"NOT EXISTS (SELECT 1 FROM {source} t WHERE {self._same_key('NEW', self._key)})"
+        add = f"BEGIN INSERT INTO {log} VALUES"
+        triggers = {
+            "insert": f"AFTER INSERT ON {source} BEGIN {self._add_absent('NEW')}",
+            "update": f"BEFORE UPDATE ON {source} {add} ({self._image('OLD', moved)}){stop}",
+            "delete": f"BEFORE DELETE ON {source} {add} ({self._image('OLD')}){stop}",
+            "move": f"BEFORE UPDATE ON {source} WHEN {moved} BEGIN {self._add_absent('NEW', 1)} WHERE {free}",
+        }
+        for event in self.events:
+            self._run(f"CREATE TEMP TRIGGER {log}_{event} {triggers[event]}; END")
+
+    def close(self) -> None:
+        for event in self.events:
+            self._run(f"DROP TRIGGER IF EXISTS temp.{self._log}_{event}")
+        self._run(f"DROP TABLE temp.{self._log}")
+        if self._copied:
+            self._run(f"DROP TABLE temp.{self._log}_copy")
+
+    def log_as_deleted(self) -> None:
+        self._run(f"INSERT INTO {self._log} SELECT {self._image('t')} FROM {self._source} t NOT INDEXED")
+        self._gone = True
+
+    def log_as_inserted(self) -> None:
+        self._run(f"{self._add_absent('t')} FROM {self._source} t NOT INDEXED")
+
+    def first_entries(self, count: int) -> list[Row]:
+        return self._run(f"SELECT * FROM {self._log} LIMIT {count}").fetchall()
+
+    def load(self, entries: list[Row]) -> None:
+        self._connection.executemany(
+            f"INSERT INTO {self._log} VALUES ({', '.join('?' * len(entries[0]))})", entries
         )
-
-    def _key(self, row: str) -> str:
-        if re.search(r"(?i)\bWITHOUT\s+ROWID\b[^)]*$", self._table.definition):
-            return " || ',' || ".join(f"quote({row}.{quote(name)})" for name in self._table.key)
-        return f"{row}._rowid_"
-
-    def _entry(self, how: str, old: str | None, new: str | None) -> str:
-        keys = [self._key(row) if row else "NULL" for row in (old, new)]
-        before = [f"{old}.{name}" if old else "NULL" for name in self._columns]
-        after = [f"{new}.{name}" if new else "NULL" for name in self._pinned]
-        return ", ".join([f"'{how}'", *keys, *before, *after])
-
-    def watch(self) -> None:
-        """Temporary triggers belong to this connection alone, and fire before the user's own."""
-        for how, old, new in (("insert", None, "NEW"), ("update", "OLD", "NEW"), ("delete", "OLD", None)):
-            self._run(
-                f"CREATE TEMP TRIGGER {self._log}_{how} AFTER {how} ON {self._source} "
-                f"BEGIN INSERT INTO {self._log} VALUES ({self._entry(how, old, new)}); END"
-            )
-
-    def log_every_row(self, how: str) -> None:
-        entry = self._entry(how, None, "t") if how == "insert" else self._entry(how, "t", None)
-        self._run(f"INSERT INTO {self._log} SELECT {entry} FROM {self._source} t NOT INDEXED")
 
     def copy_table(self) -> None:
         """For changes that fire no trigger: `finish` finds them by comparing with this copy."""
         self._run(f"CREATE TEMP TABLE {self._log}_copy AS SELECT * FROM {self._log} WHERE 0")
-        self._run(
-            f"INSERT INTO {self._log}_copy SELECT {self._entry('delete', 't', None)} FROM {self._source} t"
-        )
+        self._run(f"INSERT INTO {self._log}_copy SELECT {self._image('t')} FROM {self._source} t")
         self._copied = True
 
-    def _log_differences(self) -> None:
-        log, source = self._log, self._source
-        self._run(
-            f"INSERT INTO {log} SELECT * FROM {log}_copy "
-            f"WHERE key_before NOT IN (SELECT key_before FROM {log} WHERE key_before NOT NULL) "
-            f"EXCEPT SELECT {self._entry('delete', 't', None)} FROM {source} t"
-        )
-        if self._table.kind == "external":
-            self._run(f"UPDATE {log} SET how = 'update' WHERE key_before IN (SELECT _rowid_ FROM {source})")
-            self._run(
-                f"INSERT INTO {log} SELECT {self._entry('insert', None, 't')} FROM {source} t "
-                f"WHERE _rowid_ NOT IN (SELECT key_before FROM {log}_copy)"
-            )
-
-    def finish(self, *, repeats: bool, sample: bool, exists: bool = True) -> TableChange:
-        """`repeats`: a row may have changed more than once, and only its first entry shows how it was."""
-        log = self._log
-        if repeats:
-            self._run(f"CREATE INDEX {log}_order ON {log} (key_after)")
-            self._run(
-                f"DELETE FROM {log} AS later WHERE EXISTS "
-                f"(SELECT 1 FROM {log} WHERE key_after = later.key_before AND rowid < later.rowid)"
-            )
+    def finish(self, *, repeats: bool, hides_unchanged: bool) -> None:
+        """`repeats`: a row may have changed more than once."""
+        log, keys = self._log, ", ".join(self._keys)
+        self._hides_unchanged = hides_unchanged
         if self._copied:
-            self._log_differences()
-        totals = "sum(how = 'insert'), sum(how = 'update'), sum(how = 'delete')"
-        inserted, updated, deleted = self._run(f"SELECT {totals} FROM {log}").fetchone()
-        change = TableChange(self._table, {}, self._digest())
-        if inserted or updated or deleted:
-            change.counts = {"insert": inserted, "update": updated, "delete": deleted}
-            change.pairs = self._samples(exists) if sample else []
-        if exists and sample and (updated or deleted):
-            # Stop at the first row that was left alone, so that a small change never counts a large table.
-            beyond = self._run(f"SELECT 1 FROM {self._source} LIMIT 1 OFFSET {inserted + updated}")
-            change.whole = beyond.fetchone() is None
-        return change
-
-    def _digest(self) -> str:
-        """SQLite joins each batch into text: far quicker than fetching rows, and other threads run on."""
-        (last,) = self._run(f"SELECT coalesce(max(rowid), 0) FROM {self._log}").fetchone()
-        batch = last or 1
-        if last > SAMPLE_ROWS:
-            (pages,), (page_size,) = (
-                self._run(f"PRAGMA temp.page_{of}").fetchone() for of in ("count", "size")
+            differing = f"SELECT * FROM {log}_copy EXCEPT SELECT {self._image('t')} FROM {self._source} t"
+            fields = ", ".join(["rowid", "existed", "moved", *self._keys, *self._old])
+            self._run(f"INSERT INTO {log} ({fields}) SELECT -row_number() OVER (), * FROM ({differing})")
+            # REPLACE may have put back the very same row, which the triggers took for a new one.
+            self._run(
+                f"INSERT INTO {log} SELECT * FROM {log}_copy "
+                f"WHERE ({keys}) IN (SELECT {keys} FROM {log} WHERE NOT existed)"
             )
-            batch = max(1, last * _BATCH_BYTES // (pages * page_size))
-        names = ["how", "key_before", *self._old, *self._new]
-        joined = ", ".join(f"CAST(group_concat(quote({name})) AS BLOB)" for name in names)
-        digests = [hashlib.sha256() for _ in names]
-        for start in range(0, last, batch):
-            query = f"SELECT {joined} FROM {self._log} WHERE rowid > {start} AND rowid <= {start + batch}"
-            for digest, text in zip(digests, self._run(query).fetchone(), strict=True):
-                digest.update(text + b"," if text else b"")
-        return hashlib.sha256(b"".join(digest.digest() for digest in digests)).hexdigest()
+            self._run(f"DELETE FROM {log} WHERE NOT existed AND ({keys}) IN (SELECT {keys} FROM {log}_copy)")
+            if self.table.kind == "external":
+                new = f"({_of('t', self._key)}) NOT IN (SELECT {keys} FROM {log}_copy)"
+                self._run(f"{self._add_absent('t')} FROM {self._source} t WHERE {new}")
+        if repeats or self._copied or self._run(f"SELECT 1 FROM {log} WHERE moved LIMIT 1").fetchone():
+            self._run(f"DELETE FROM {log} WHERE rowid NOT IN (SELECT min(rowid) FROM {log} GROUP BY {keys})")
 
-    def _samples(self, exists: bool) -> list[tuple[Row | None, Row | None]]:
-        """The after side is read from the table, so it shows what triggers made of the row too."""
-        entries = self._run(
-            f"SELECT how, coalesce(key_after, key_before), {', '.join(self._old)} FROM {self._log} "
-            f"ORDER BY how = 'insert', rowid LIMIT {SAMPLE_ROWS}"
-        ).fetchall()
-        keys = [key for _, key, *_ in entries]
-        current = (
-            f"SELECT {self._key('t')}, {', '.join(self._columns)} FROM {self._source} t "
-            f"WHERE {self._key('t')} IN ({', '.join('?' * len(keys))})"
+    @property
+    def _joined(self) -> str:
+        found = "0" if self._gone else self._same_key("l", self._keys)
+        return f"{self._log} l LEFT JOIN {self._source} t ON {found}"
+
+    def _entries(self, where: str = "1") -> Iterator[tuple[Row | None, Row | None, bool]]:
+        old, new = self._old + self._keys[:1], self._columns + self._key[:1]
+        query = (
+            f"SELECT l.existed, l.moved, {_of('l', old)}, {_of('t', new)} FROM {self._joined} WHERE {where}"
         )
-        after = {row[0]: row[1:] for row in self._run(current, keys)} if exists else {}
-        pairs: dict[object, tuple[Row | None, Row | None]] = {}
-        for how, key, *before in entries:
-            # REPLACE deletes and inserts under one key, and shows as one row.
-            pairs.setdefault(key, (None if how == "insert" else tuple(before), after.get(key)))
-        return list(pairs.values())
+        middle = 2 + len(old)
+        for row in self._run(f"{query} ORDER BY l.rowid"):
+            yield row[2:middle] if row[0] else None, None if row[-1] is None else row[middle:], row[1]
+
+    def pairs(self) -> Iterator[Pair]:
+        """A row whose key has changed left one entry for each key, next to each other."""
+        half: Pair | None = None
+        for old, new, moved in self._entries():
+            if moved and half and bool(old) != bool(new) and bool(old) != bool(half[0]):
+                yield old or half[0], new or half[1]
+                half = None
+                continue
+            if half:
+                yield half
+            half = (old, new) if moved and bool(old) != bool(new) else None
+            if not half and (old or new) and not (self._hides_unchanged and repr(old) == repr(new)):
+                yield old, new
+        if half:
+            yield half
+
+    def inserted(self) -> Iterator[Row]:
+        return (new for _, new, _ in self._entries("NOT l.existed AND NOT l.moved") if new)
+
+    def counts(self) -> Counts:
+        if self._counts is None:
+            kept = f"t.{self._key[0]} NOT NULL"
+            totals = f"total(existed), total({kept}), total(existed AND {kept}), total(moved)"
+            query = f"SELECT {totals} FROM {self._joined}"
+            old, new, both, self._moved = map(int, self._run(query).fetchone())
+            self._counts = Counter({"insert": new - both, "update": both, "delete": old - both})
+        return self._counts
+
+    def digest(self, columns: list[str]) -> str | None:
+        self.counts()
+        if self._moved:
+            return None
+        values = ["l.existed", *(f"l.{name}" for name in self._old), f"t.{self._key[0]} NOT NULL"]
+        return digest_rows(
+            self._connection, self._joined, "l.rowid", values + [f"t.{quote(c)}" for c in columns]
+        )
+
+    def has_more_rows_than(self, rows: int) -> bool:
+        """Stops at the first row past that, so that a small change never counts a large table."""
+        return not self._gone and bool(
+            self._run(f"SELECT 1 FROM {self._source} LIMIT 1 OFFSET {rows}").fetchone()
+        )

@@ -6,12 +6,15 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
-from signoff.apps.database.engines.base import Limits, busy, invalid_sql
+import regex
+
+from signoff.apps.database.engines.limits import Limits, busy, invalid_sql
 from signoff.apps.database.engines.schema import names_in
 from signoff.apps.database.engines.statement import RESERVED_PREFIX, reaches_outside, refuse_function
+from signoff.apps.database.engines.values import RawText
 from signoff.errors import Problem, Refused
 
 _WRITES = {sqlite3.SQLITE_INSERT: "insert", sqlite3.SQLITE_UPDATE: "update", sqlite3.SQLITE_DELETE: "delete"}
@@ -38,7 +41,7 @@ def connect(path: Path, limits: Limits) -> Iterator[sqlite3.Connection]:
     """Closing rolls back whatever was not committed."""
     if not path.is_file():
         raise Problem(f"There is no database file at {path}.", code="unavailable")
-    try:
+    with explained(path, limits):
         # "rw" never creates a file and, unlike "ro", can roll back what a crash left half-written.
         opened = sqlite3.connect(
             f"{path.as_uri()}?mode=rw",
@@ -48,14 +51,41 @@ def connect(path: Path, limits: Limits) -> Iterator[sqlite3.Connection]:
             cached_statements=0,  # the authorizer sees a statement only when it is compiled
         )
         with closing(opened) as connection:
-            connection.text_factory = lambda raw: raw.decode(errors="backslashreplace")
+            connection.text_factory = _text
+            connection.create_function("regexp", 2, partial(_regexp, limits), deterministic=True)
             connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
             yield connection
+
+
+@contextmanager
+def explained(path: Path, limits: Limits) -> Iterator[None]:
+    try:
+        yield
     except sqlite3.Error as error:
         raise _explain(error, path, limits) from error
 
 
+def _text(raw: bytes) -> str | RawText:
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return RawText(raw)
+
+
+def _regexp(limits: Limits, pattern: object, value: object) -> bool | None:
+    """SQLite leaves REGEXP to the program. An interrupt cannot stop a match, so it has its own limit."""
+    if pattern is None or value is None:
+        return None
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return bool(_compiled(str(pattern)).search(text, timeout=limits.seconds, concurrent=True))
+
+
+_compiled = lru_cache(maxsize=64)(regex.compile)
+
+
 def _explain(error: sqlite3.Error, path: Path, limits: Limits) -> Problem:
+    if str(error).startswith("user-defined function raised"):
+        return invalid_sql("the pattern after REGEXP is not a valid regular expression, or takes too long.")
     match getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF:
         case sqlite3.SQLITE_INTERRUPT:
             return limits.too_slow()
@@ -92,14 +122,18 @@ def _start_watch() -> None:
 
 @contextmanager
 def time_limit(connection: sqlite3.Connection, seconds: float) -> Iterator[None]:
+    """Inside another limit, it takes that one's place, and starts it afresh when it ends."""
     with _watching:
         _start_watch()
+        nested = connection in _deadlines
         _deadlines[connection] = time.monotonic() + seconds
     try:
         yield
     finally:
         with _watching:
-            del _deadlines[connection]
+            _deadlines[connection] = time.monotonic() + seconds
+            if not nested:
+                del _deadlines[connection]
 
 
 @dataclass
@@ -108,6 +142,7 @@ class Guard:
 
     written: dict[str, set[tuple[str, str | None]]] = field(default_factory=dict)  # table: (how, by trigger)
     triggers: set[str] = field(default_factory=set)
+    restructured: set[str] = field(default_factory=set)  # tables that are dropped or altered
     refusal: Refused | None = None
 
     def __call__(
@@ -120,6 +155,8 @@ class Guard:
             return sqlite3.SQLITE_DENY
         if source:
             self.triggers.add(source)
+        if action in (sqlite3.SQLITE_DROP_TABLE, sqlite3.SQLITE_DROP_VTABLE, sqlite3.SQLITE_ALTER_TABLE):
+            self.restructured.add(str(second if action == sqlite3.SQLITE_ALTER_TABLE else first))
         if first and action in _WRITES:
             self.written.setdefault(first, set()).add((_WRITES[action], source))
         return sqlite3.SQLITE_OK
@@ -138,7 +175,7 @@ def _refusal(action: int, name: str, detail: str | None, database: str | None) -
     elif action in _WRITES and name.startswith(RESERVED_PREFIX):
         return Refused("Signoff's record of applied changes cannot be written to.")
     elif action == sqlite3.SQLITE_INSERT and database == "temp":
-        return Refused("A temporary object would be gone as soon as its statement ends.")
+        return Refused("A temporary object cannot be previewed.")
     return None
 
 

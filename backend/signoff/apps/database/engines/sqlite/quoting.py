@@ -4,7 +4,7 @@ import sqlite3
 
 from sqlglot import exp
 
-from signoff.apps.database.engines.base import Limits, invalid_sql
+from signoff.apps.database.engines.limits import Limits, invalid_sql
 from signoff.apps.database.engines.sqlite.connection import guarded
 from signoff.apps.database.engines.statement import Statement
 

@@ -1,0 +1,225 @@
+"""The rows that a change removed and added, and how to put them back."""
+
+import base64
+import json
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from signoff.apps.database.engines.changes import Pair
+from signoff.apps.database.engines.schema import Schema, Table
+from signoff.apps.database.engines.statement import Statement
+from signoff.apps.database.engines.values import RawText, Row, to_json
+from signoff.errors import Refused
+
+TRIGGERS_PAUSED = "Triggers are paused meanwhile, and what they wrote is undone with the rest."
+_NAMED_ROWS = 10
+_NAMED_CHARACTERS = 60
+_Bag = defaultdict[str, list[Row]]  # rows by their values; a table with no key may hold one several times
+
+
+def _bag(rows: Iterable[Row], width: int) -> _Bag:
+    bag: _Bag = defaultdict(list)
+    for row in rows:
+        bag[repr(row[:width])].append(row)
+    return bag
+
+
+def _without(rows: list[Row], others: list[Row], width: int) -> list[Row]:
+    """Takes one equal row out for each of `others`."""
+    spare, left = Counter(repr(row[:width]) for row in others), []
+    for row in rows:
+        if spare.get(values := repr(row[:width])):
+            spare[values] -= 1
+        else:
+            left.append(row)
+    return left
+
+
+@dataclass
+class TableUndo:
+    name: str
+    columns: list[str]
+    removed: list[Row]
+    added: list[Row]
+    by_trigger: bool = False
+
+
+@dataclass
+class Undo:
+    database: str  # as in the seal
+    tables: list[TableUndo]
+    text: str = "UNDO"  # how the person asked for it
+
+    def statement(self, dialect: str) -> Statement:
+        return Statement(self.text, dialect, "UNDO", True, ("UNDO",), frozenset(), frozenset())
+
+    def pack(self) -> str:
+        tables = [vars(table) for table in self.tables]
+        text = json.dumps({"database": self.database, "tables": tables}, default=_encode)
+        return base64.b64encode(zlib.compress(text.encode(), 1)).decode()
+
+    @classmethod
+    def unpack(cls, packed: str, text: str) -> "Undo":
+        stored = json.loads(zlib.decompress(base64.b64decode(packed)), object_hook=_decode)
+        rows = ("removed", "added")
+        tables = [
+            table | {side: list(map(tuple, table[side])) for side in rows} for table in stored["tables"]
+        ]
+        return cls(stored["database"], [TableUndo(**table) for table in tables], text)
+
+
+def _encode(value: bytes | Decimal) -> dict[str, str]:
+    if isinstance(value, Decimal):
+        return {"decimal": str(value)}
+    return {"text" if isinstance(value, RawText) else "blob": base64.b64encode(value).decode()}
+
+
+def _decode(value: dict[str, Any]) -> object:
+    match value:
+        case {"decimal": digits}:
+            return Decimal(digits)
+        case {"text": data}:
+            return RawText(base64.b64decode(data))
+        case {"blob": data}:
+            return base64.b64decode(data)
+    return value
+
+
+class KeptRows:
+    """The rows that a transaction removed and added."""
+
+    def __init__(self) -> None:
+        self._tables: dict[str, TableUndo] = {}
+
+    def keeper(self, table: Table) -> Callable[[Pair], None]:
+        columns = [column.name for column in table.columns]
+        kept = self._tables.setdefault(table.name, TableUndo(table.name, columns, [], []))
+
+        def keep(pair: Pair) -> None:
+            if pair[0]:
+                kept.removed.append(pair[0])
+            if pair[1]:
+                kept.added.append(pair[1])
+
+        return keep
+
+    def tables(self, by_trigger: set[str], *, repeats: bool) -> list[TableUndo]:
+        """`repeats`: a row may have been added and removed again, and then leaves no trace."""
+        tables = []
+        for name, kept in self._tables.items():
+            removed, added, width = kept.removed, kept.added, len(kept.columns)
+            if repeats:
+                removed, added = _without(removed, added, width), _without(added, removed, width)
+            if removed or added:
+                tables.append(TableUndo(name, kept.columns, removed, added, name in by_trigger))
+        return tables
+
+
+@dataclass
+class Restoration:
+    """How to put one table back."""
+
+    table: Table
+    present: list[Row] = field(default_factory=list)  # to take out, each with its locator
+    former: list[Row] = field(default_factory=list)  # to put in
+
+    def _places(self, names: Iterable[str]) -> list[int]:
+        wanted = {name.lower() for name in names}
+        return [place for place, column in enumerate(self.table.columns) if column.name.lower() in wanted]
+
+    @cached_property
+    def _key_places(self) -> list[int]:
+        return self._places(self.table.key)
+
+    def key(self, row: Row) -> str:
+        return repr([row[place] for place in self._key_places])
+
+    def has_key(self, row: Row) -> bool:
+        """SQLite lets any number of rows have NULL in a key."""
+        return all(row[place] is not None for place in self._key_places)
+
+    def _values(self, rows: list[Row], names: Iterable[str]) -> set[Row]:
+        places = self._places(names)
+        return {tuple(row[place] for place in places) for row in rows}
+
+    def brings_new(self, columns: Iterable[str]) -> bool:
+        return bool(self._values(self.former, columns) - self._values(self.present, columns))
+
+    def takes_away(self, columns: Iterable[str]) -> bool:
+        return bool(self._values(self.present, columns) - self._values(self.former, columns))
+
+
+def name_row(table: Table, row: Row) -> str:
+    cells = zip(table.columns, row, strict=False)
+    shown = (
+        f"{column.name} = {_short(v)}" for column, v in cells if column.name in table.key or not table.key
+    )
+    return f"{table.name} ({', '.join(shown)})"
+
+
+def _short(value: object) -> str:
+    text = "NULL" if value is None else str(to_json(value))
+    return text if len(text) <= _NAMED_CHARACTERS else f"{text[:_NAMED_CHARACTERS]}…"
+
+
+def changed_since(faults: list[str]) -> Refused:
+    more = f"; and {len(faults) - _NAMED_ROWS:,} more" if len(faults) > _NAMED_ROWS else ""
+    return Refused(
+        f"This cannot be undone, because rows have changed since: {'; '.join(faults[:_NAMED_ROWS])}{more}.",
+        code="changed_since",
+    )
+
+
+def plan_undo(
+    tables: list[TableUndo], schema: Schema, find: Callable[[Table, list[Row]], Iterable[Row]]
+) -> list[Restoration]:
+    """`find` gives the present rows that have these rows' keys or, with no key, their values."""
+    plans, faults = [], []
+    for stored in tables:
+        table = schema.all_tables.get(stored.name)
+        if table is None or [column.name for column in table.columns] != stored.columns:
+            raise Refused(f"This cannot be undone, because {stored.name} has been altered or dropped since.")
+        plan, width = Restoration(table, former=stored.removed), len(table.columns)
+        present = _bag(find(table, [*stored.added, *(stored.removed if table.key else [])]), width)
+        missing = []
+        for row in stored.added:
+            if same := present.get(repr(row[:width])):
+                plan.present.append(same.pop())
+            else:
+                missing.append(row)
+        others = {plan.key(row): row for rows in present.values() for row in rows} if table.key else {}
+        faults += [_what_became_of(table, row, others.pop(plan.key(row), None)) for row in missing]
+        taken = (row for row in stored.removed if others and plan.key(row) in others and plan.has_key(row))
+        faults += [f"{name_row(table, row)} is now another row" for row in taken]
+        plans.append(plan)
+    if faults:
+        raise changed_since(faults)
+    return plans
+
+
+def _what_became_of(table: Table, row: Row, now: Row | None) -> str:
+    if now is None:
+        return f"{name_row(table, row)} was {'deleted' if table.key else 'changed or deleted'}"
+    cells = zip(table.columns, row, now, strict=False)
+    differing = [
+        f"{c.name} = {_short(new)}, not {_short(old)}" for c, old, new in cells if repr(old) != repr(new)
+    ]
+    return f"{name_row(table, row)} now has {' and '.join(differing[:3])}"
+
+
+def check_restored(plans: list[Restoration], done: list[TableUndo], schema: Schema) -> None:
+    """The undo must have done what was planned and no more: a cascade may reach rows that are newer."""
+    planned = {plan.table.name: plan for plan in plans}
+    faults = []
+    for each in done:
+        table = schema.all_tables[each.name]
+        plan, width = planned.get(each.name, Restoration(table)), len(each.columns)
+        beyond = _without(each.removed, plan.present, width) or _without(each.added, plan.former, width)
+        faults += [f"{name_row(table, row)} would be changed too" for row in beyond]
+    if faults:
+        raise changed_since(faults)
