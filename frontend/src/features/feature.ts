@@ -1,5 +1,6 @@
 import type { LucideIcon } from "lucide-react";
-import type { ComponentType } from "react";
+import type { ComponentType, Dispatch, SetStateAction } from "react";
+import type { RequestItem } from "../api/types.gen";
 import type { Localized } from "../i18n";
 
 /** What a folder under features/ adds to the app, as the default export of its index.ts. */
@@ -31,6 +32,8 @@ export interface Dialog {
   icon: LucideIcon;
   // biome-ignore lint/suspicious/noExplicitAny: each kind has its own question type
   view: ComponentType<DialogProps<any>>;
+  /** Drawn on the card of a closed request, for what can still be done about it. */
+  followUp?: ComponentType<{ request: RequestItem }>;
 }
 
 export type Result = Record<string, unknown>;
@@ -74,11 +77,19 @@ export interface GraphInfo {
   examplesByApp?: Record<string, Localized<string[]>>;
   /** Prompts offered only when a model is set. */
   modelExamples?: Localized<string[]>;
+  /** Prompts that name the sample's tables, and so are not offered to a team with a database of its own. */
+  onSampleDatabase?: Pick<GraphInfo, "examples" | "modelExamples">;
+}
+
+export interface ComposerToolProps {
+  /** What the message box holds. */
+  text: string;
+  setText: Dispatch<SetStateAction<string>>;
 }
 
 export interface ComposerTool {
   /** The graphs whose message box shows this control. */
   graphs: string[];
   needsApp?: string;
-  view: ComponentType;
+  view: ComponentType<ComposerToolProps>;
 }

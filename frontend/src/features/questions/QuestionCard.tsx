@@ -29,6 +29,7 @@ export function useKind() {
       title: dialog?.title[language] ?? t.question,
       icon: dialog?.icon ?? MessageCircleQuestion,
       view: dialog?.view ?? FallbackDialog,
+      followUp: dialog?.followUp,
     };
   };
 }
@@ -66,7 +67,7 @@ export function QuestionCard({ asked, onAnswer, pinned }: QuestionCardProps) {
   const t = useText();
   const me = useMe();
   const { question, fault, request } = asked;
-  const { title, icon: Icon, view: View } = useKind()(question.kind);
+  const { title, icon: Icon, view: View, followUp: FollowUp } = useKind()(question.kind);
   const status = request?.status ?? "open";
   const waiting = status === "open" || status === "unknown";
   const sending = useMutation({ mutationFn: onAnswer });
@@ -170,6 +171,7 @@ export function QuestionCard({ asked, onAnswer, pinned }: QuestionCardProps) {
         {reveal(cellText(question.question))}
       </p>
       {request && status !== "open" && <Receipt request={request} />}
+      {request && status !== "open" && FollowUp && <FollowUp request={request} />}
       {request && status === "open" && request.requested_by !== me.name && (
         <p className="muted small">{t.askedBy(request.requested_by)}</p>
       )}
