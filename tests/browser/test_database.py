@@ -4,6 +4,8 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from tests.apps.database.engines.targets import Target
+
 RESTOCK = "UPDATE parts SET quantity = quantity + 20 WHERE category = 'fuse'"
 
 
@@ -25,6 +27,8 @@ def test_an_example_is_previewed_approved_and_found_in_the_file(tab, fuses):
     tab.press(RESTOCK)
     expect(tab.dialog).to_contain_text("6 rows affected")
     expect(tab.dialog).to_contain_text("log_stock_movement")
+    expect(tab.dialog.get_by_role("img", name="the time")).to_have_count(6)
+    expect(tab.dialog).to_contain_text("Can be undone for 30 days")
     expect(tab.dialog.locator("del")).to_have_text([str(quantity) for quantity in before])
     expect(tab.dialog.locator("ins")).to_have_text([str(quantity + 20) for quantity in before])
     tab.check_accessibility()
@@ -38,6 +42,47 @@ def test_an_example_is_previewed_approved_and_found_in_the_file(tab, fuses):
     expect(tab.last_answer).to_contain_text("6 rows changed")
     expect(tab.page.locator(".question")).to_contain_text("Approved by owner")
     assert fuses() == [quantity + 20 for quantity in before]
+
+
+def test_a_script_file_runs_on_a_named_database_and_is_undone_from_its_card(visit, site, tmp_path):
+    shop, other = (Target.on_sqlite(tmp_path / f"{name}.sqlite").with_shop() for name in ("shop", "other"))
+    user = site.user("shopkeeper", "requester", "shops")
+    signer = site.user("shop-signer", "approver", "shops")
+    site.cli("team", "set", "shops", f"databases=shop={shop.location};other={other.location}")
+    before, tab = shop.dump(), visit(user)
+    tab.page.get_by_role("radio", name="Database").check()
+    expect(tab.page.locator(".examples button")).to_have_text(["What tables are there?"])
+
+    def attach(content):
+        file = {"name": "change.sql", "mimeType": "text/plain", "buffer": content}
+        tab.page.get_by_label("SQL file", exact=True).set_input_files(file)
+
+    script = "BEGIN;\r\nUPDATE items SET name = 'câble', seen = CURRENT_TIMESTAMP WHERE id = 3;\r\n"
+    script += "DELETE FROM makers WHERE id = 1;\r\nCOMMIT;\r\n"
+    attach(script.encode("cp1252"))
+    expect(tab.page.get_by_role("alert")).to_contain_text("not UTF-8")
+    tab.page.keyboard.press("Escape")
+    attach(script.encode("utf-8-sig"))
+    expect(tab.composer).to_have_value(script.replace("\r", ""))
+    tab.page.get_by_role("combobox", name="Database").select_option("shop")
+    tab.composer.press("Enter")
+    expect(tab.dialog.locator(".database-name strong")).to_have_text("shop")
+    expect(tab.dialog.get_by_role("listitem")).to_have_count(2)
+    expect(tab.dialog).to_contain_text("items: 2 removed")
+    tab.check_accessibility()
+
+    signing = visit(signer, tab.route)
+    signing.press("Approve")
+    expect(tab.last_answer).to_contain_text("2 rows changed")
+    assert (shop.query("SELECT name FROM items"), len(other.query("SELECT * FROM items"))) == (
+        [("câble",)],
+        3,
+    )
+    tab.press("Undo this change")
+    expect(signing.dialog).to_contain_text("Undo the change to 4 rows")
+    signing.press("Approve")
+    expect(tab.last_answer).to_contain_text("4 rows changed")
+    assert shop.dump() == before
 
 
 def test_a_refused_edit_stays_in_its_editor_and_a_rejection_changes_nothing(tab, fuses):

@@ -44,6 +44,21 @@ export interface ToolCall {
 }
 /**
  * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "ChangedTable".
+ */
+export interface ChangedTable {
+  table: string | null;
+  columns: string[];
+  before: (unknown[] | null)[];
+  after: (unknown[] | null)[];
+  marks: (("clock" | "chance" | "id") | null)[][];
+  inserted: number;
+  updated: number;
+  deleted: number;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
  * via the `definition` "Choice".
  */
 export interface Choice {
@@ -171,17 +186,32 @@ export interface MultiFieldRequest {
 }
 /**
  * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "NamedDatabase".
+ */
+export interface NamedDatabase {
+  name: string;
+  engine: string;
+  place: string;
+  [k: string]: unknown;
+}
+/**
+ * Its own rows are those of the table that loses most. Version 0.2 stored no `steps` and no `undo`.
+ *
+ * This interface was referenced by `Signoff`'s JSON-Schema
  * via the `definition` "Preview".
  */
 export interface Preview {
-  rows_changed: number;
   table: string | null;
-  operation: string | null;
   columns: string[];
   before: (unknown[] | null)[];
   after: (unknown[] | null)[];
+  marks: (("clock" | "chance" | "id") | null)[][];
+  rows_changed: number;
+  operation: string | null;
   side_effects: SideEffect[];
   notes: string[];
+  steps: StatementEffect[];
+  undo: UndoPromise | null;
   [k: string]: unknown;
 }
 /**
@@ -193,6 +223,40 @@ export interface SideEffect {
   name: string;
   table?: string | null;
   rows?: number | null;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "StatementEffect".
+ */
+export interface StatementEffect {
+  sql: string;
+  summary: string;
+  rows_changed: number;
+  tables: ChangedTable[];
+  returned: ReturnedRows | null;
+  side_effects: SideEffect[];
+  notes: string[];
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "ReturnedRows".
+ */
+export interface ReturnedRows {
+  columns: string[];
+  rows: unknown[][];
+  truncated: boolean;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "UndoPromise".
+ */
+export interface UndoPromise {
+  possible: boolean;
+  reason: string | null;
+  days: number | null;
   [k: string]: unknown;
 }
 /**
@@ -254,6 +318,17 @@ export interface SqlApproval {
   sql: string;
   risk_level: "low" | "medium" | "high";
   preview: Preview;
+  database: NamedDatabase | null;
+  undoes: Undone | null;
+  [k: string]: unknown;
+}
+/**
+ * This interface was referenced by `Signoff`'s JSON-Schema
+ * via the `definition` "Undone".
+ */
+export interface Undone {
+  request_id: string;
+  sql: string;
   [k: string]: unknown;
 }
 /**

@@ -14,8 +14,8 @@ export default {
         zh: "随便问，由合适的专家智能体来处理。",
       },
       icon: Sparkles,
+      onSampleDatabase: { examples: { en: [restock, "How many fuses are in stock?"], zh: [restock] } },
       examplesByApp: {
-        database: { en: [restock, "How many fuses are in stock?"], zh: [restock] },
         documents: { en: ["How often is transformer oil sampled?"], zh: ["架空线路多久巡视一次？"] },
       },
       examples: { en: [mail, "What is 17% of 2,340?"], zh: [mail, "计算 2340 * 17 / 100"] },

@@ -95,7 +95,7 @@ export function Composer({ graphId, onSend, onStop, openQuestions = 0 }: Compose
             ({ graphs, view: Tool }, index) =>
               graphs.includes(graphId) && (
                 <Boundary key={index} quiet>
-                  <Tool />
+                  <Tool text={text} setText={setText} />
                 </Boundary>
               ),
           )}

@@ -19,13 +19,15 @@ export default {
         zh: "从数据库生成图表、表格和 CSV，只追问你没说明的部分。",
       },
       icon: ChartColumn,
-      examples: {
-        en: [
-          "Outages: count by month and cause, last 12 months",
-          "Total cost of work orders by priority, all time",
-          "Make a report",
-        ],
-        zh: ["按月统计最近 12 个月的 outages 数量", "生成一份报表"],
+      examples: { en: ["Make a report"], zh: ["生成一份报表"] },
+      onSampleDatabase: {
+        examples: {
+          en: [
+            "Outages: count by month and cause, last 12 months",
+            "Total cost of work orders by priority, all time",
+          ],
+          zh: ["按月统计最近 12 个月的 outages 数量"],
+        },
       },
     },
   },

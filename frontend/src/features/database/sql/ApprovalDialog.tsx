@@ -1,12 +1,13 @@
+import { Database } from "lucide-react";
 import { lazy, useState } from "react";
 import type { SqlApproval } from "../../../api/types.gen";
 import { Code } from "../../../components/Code";
 import { DiffView } from "../../../components/DiffView";
-import { Badge, Banner, Boundary } from "../../../components/Feedback";
+import { Badge, Boundary } from "../../../components/Feedback";
 import { DecisionFooter } from "../../../components/Footers";
 import type { DialogProps } from "../../feature";
 import { refusedEdit } from "../../questions/ActionDialog";
-import { RowChanges } from "./RowChanges";
+import { Effects } from "./Effects";
 import { useText } from "./text";
 import "./sql.css";
 
@@ -14,35 +15,41 @@ const Editor = lazy(() => import("../../../components/Editor"));
 
 const RISK_TONES = { low: "ok", medium: "warn", high: "danger" } as const;
 
-function Consequences({ preview }: Pick<SqlApproval, "preview">) {
+function Overview({ question }: { question: SqlApproval }) {
   const t = useText();
+  const { sql, risk_level, preview, database, undoes } = question;
+  const { undo, steps = [] } = preview;
   return (
     <>
-      <RowChanges preview={preview} />
-      {preview.side_effects.length > 0 && (
-        <Banner tone="warn" title={t.alsoChanges}>
-          {preview.side_effects.map(({ kind, name, table, rows }, index) => (
-            <p key={index}>
-              {t.effects[kind] ?? kind} <code>{name}</code>
-              {table && `: ${t.rowsIn(rows, table)}`}
-            </p>
-          ))}
-        </Banner>
+      {database && (
+        <p className="database-name">
+          <Database />
+          <span className="visually-hidden">{t.database}</span>
+          <strong>{database.name}</strong>
+          <span className="muted">{[database.engine, database.place].filter(Boolean).join(" · ")}</span>
+        </p>
       )}
-      {preview.notes.length > 0 && (
-        <Banner>
-          {preview.notes.map((note) => (
-            <p key={note}>{note}</p>
-          ))}
-        </Banner>
-      )}
+      <div className="row">
+        <Badge tone={RISK_TONES[risk_level]}>{t.risk[risk_level]}</Badge>
+        <Badge>{t.changes(preview.rows_changed)}</Badge>
+        {undo?.possible && <Badge tone="ok">{t.canUndo(undo.days ?? 0)}</Badge>}
+        {undo && !undo.possible && (
+          <>
+            <Badge tone="warn">{t.cannotUndo}</Badge>
+            <span className="muted small">{undo.reason}</span>
+          </>
+        )}
+      </div>
+      {undoes && <p>{t.undoes}</p>}
+      {steps.length < 2 && <Code code={undoes?.sql ?? sql} language="sql" />}
+      <Effects preview={preview} />
     </>
   );
 }
 
 export function ApprovalDialog(props: DialogProps<SqlApproval>) {
   const t = useText();
-  const { sql, risk_level, preview } = props.question;
+  const { sql } = props.question;
   const refused = refusedEdit(props.received)?.sql;
   const [draft, setDraft] = useState(typeof refused === "string" ? refused : undefined);
   const changed = draft?.trim() && draft.trim() !== sql.trim();
@@ -61,14 +68,7 @@ export function ApprovalDialog(props: DialogProps<SqlApproval>) {
           {changed && <DiffView code before={sql} after={draft} />}
         </>
       ) : (
-        <>
-          <div className="row">
-            <Badge tone={RISK_TONES[risk_level]}>{t.risk[risk_level]}</Badge>
-            <Badge>{t.changes(preview.rows_changed)}</Badge>
-          </div>
-          <Code code={sql} language="sql" />
-          <Consequences preview={preview} />
-        </>
+        <Overview question={props.question} />
       )}
       <DecisionFooter {...props} editing={editing} />
     </div>

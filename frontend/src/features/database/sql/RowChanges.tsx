@@ -1,15 +1,37 @@
+import { Clock, Dices, Hash } from "lucide-react";
 import type { Preview } from "../../../api/types.gen";
 import { Cell } from "../../../components/DataTable";
 import { useText } from "./text";
 
 const SIGNS = { added: "+", removed: "−", updated: "~" };
 
+const MARKS = { clock: Clock, chance: Dices, id: Hash };
+type Mark = keyof typeof MARKS;
+
+interface RowChangesProps {
+  rows: Pick<Preview, "columns" | "before" | "after" | "marks">;
+  total: number;
+  title: string;
+}
+
+function MarkIcon({ mark }: { mark: Mark | null | undefined }) {
+  const t = useText();
+  if (!mark) return null;
+  const Icon = MARKS[mark];
+  return (
+    <span className="cell-mark" role="img" aria-label={t.marks[mark]} title={t.marks[mark]}>
+      <Icon />
+    </span>
+  );
+}
+
 const differs = (a: unknown, b: unknown) => JSON.stringify(a) !== JSON.stringify(b);
 
 /** Sample rows, with each changed cell as "old → new". */
-export function RowChanges({ preview }: { preview: Preview }) {
+export function RowChanges({ rows, total, title }: RowChangesProps) {
   const t = useText();
-  const { columns, before, after, rows_changed } = preview;
+  const { columns, before, after, marks = [] } = rows;
+  const usedMarks = [...new Set(marks.flat())].filter((mark) => mark !== null);
   const pairs = Array.from(
     { length: Math.max(before.length, after.length) },
     (_, row) => [before[row], after[row]] as const,
@@ -22,14 +44,12 @@ export function RowChanges({ preview }: { preview: Preview }) {
   return (
     <div className="field">
       <div className="row">
-        {t.preview}
-        {pairs.length < rows_changed && (
-          <span className="optional">{t.sample(pairs.length, rows_changed)}</span>
-        )}
+        {title}
+        {pairs.length < total && <span className="optional">{t.sample(pairs.length, total)}</span>}
       </div>
       <div className="data-table row-changes">
         <div className="table-scroll" tabIndex={0}>
-          <table className="table" aria-label={t.preview}>
+          <table className="table" aria-label={title}>
             <thead>
               <tr>
                 <th scope="col">
@@ -67,6 +87,7 @@ export function RowChanges({ preview }: { preview: Preview }) {
                         ) : (
                           <Cell value={(fresh ?? old)?.[at]} />
                         )}
+                        <MarkIcon mark={marks[row]?.[at]} />
                       </td>
                     ))}
                   </tr>
@@ -76,6 +97,19 @@ export function RowChanges({ preview }: { preview: Preview }) {
           </table>
         </div>
       </div>
+      {usedMarks.length > 0 && (
+        <p className="mark-legend muted small">
+          {t.mayDiffer}
+          {usedMarks.map((mark) => (
+            <span key={mark}>
+              <span aria-hidden>
+                <MarkIcon mark={mark} />
+              </span>{" "}
+              {t.marks[mark]}
+            </span>
+          ))}
+        </p>
+      )}
     </div>
   );
 }

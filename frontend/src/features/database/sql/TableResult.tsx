@@ -7,17 +7,19 @@ export interface Table {
   columns: string[];
   rows: unknown[][];
   truncated?: boolean;
+  /** The tables of the queries before the last one. */
+  earlier?: Table[];
 }
 
 export function TableResult({ result, traceId }: ResultProps<Table>) {
   const t = useText();
-  const note = result.truncated && <Badge tone="warn">{t.truncated}</Badge>;
-  return (
+  return [...(result.earlier ?? []), result].map(({ columns, rows, truncated }, index) => (
     <DataTable
-      columns={result.columns}
-      rows={result.rows}
-      name={`result-${traceId.slice(0, 8)}`}
-      note={note}
+      key={index}
+      columns={columns}
+      rows={rows}
+      name={`result-${traceId.slice(0, 8)}${result.earlier ? `-${index + 1}` : ""}`}
+      note={truncated && <Badge tone="warn">{t.truncated}</Badge>}
     />
-  );
+  ));
 }

@@ -1,7 +1,9 @@
 import { Database } from "lucide-react";
 import type { Feature } from "../../feature";
 import { ApprovalDialog } from "./ApprovalDialog";
+import { AttachScript, ChooseDatabase } from "./ComposerTools";
 import { TableResult } from "./TableResult";
+import { UndoButton } from "./UndoButton";
 
 const examples = [
   "SELECT name, warehouse, quantity, reorder_level FROM parts WHERE quantity < reorder_level",
@@ -11,8 +13,17 @@ const examples = [
 
 export default {
   dialogs: {
-    approval: { title: { en: "Database change", zh: "数据库变更" }, icon: Database, view: ApprovalDialog },
+    approval: {
+      title: { en: "Database change", zh: "数据库变更" },
+      icon: Database,
+      view: ApprovalDialog,
+      followUp: UndoButton,
+    },
   },
+  composerTools: [
+    { graphs: ["sql", "assistant"], needsApp: "database", view: AttachScript },
+    { graphs: ["sql", "report"], needsApp: "database", view: ChooseDatabase },
+  ],
   results: [
     {
       // A result with `highlight` points at the network, and the grid feature draws its table.
@@ -30,8 +41,11 @@ export default {
         zh: "查询立即执行；变更会先逐行预览，经你批准后才执行。",
       },
       icon: Database,
-      examples: { en: ["What tables are there?", ...examples], zh: ["有哪些表？", ...examples] },
-      modelExamples: { en: ["Which five parts cost the most?"], zh: ["单价最高的五种备件是什么？"] },
+      examples: { en: ["What tables are there?"], zh: ["有哪些表？"] },
+      onSampleDatabase: {
+        examples: { en: examples, zh: examples },
+        modelExamples: { en: ["Which five parts cost the most?"], zh: ["单价最高的五种备件是什么？"] },
+      },
     },
   },
 } satisfies Feature;
