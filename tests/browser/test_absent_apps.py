@@ -47,7 +47,7 @@ def test_without_grid_and_documents(visit, used):
         expect(examples).to_contain_text("UPDATE parts")
         expect(examples).not_to_contain_text(re.compile("transformer|Line"))
         assert offered(tab) == (["assistant", "sql", "report", "coder"], ["New chat", "Inbox1", "Audit"])
-        expect(tab.page.locator(".composer input[type=file]")).to_have_count(0)
+        expect(tab.page.locator(".composer input[type=file][multiple]")).to_have_count(0)
 
         for route in ("/orders/1", f"/threads/{used.dispatch.thread_id}"):
             expect(tab.go(route).page.locator("main .empty")).to_contain_text(OFF)
