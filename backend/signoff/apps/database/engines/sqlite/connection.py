@@ -142,6 +142,7 @@ class Guard:
 
     written: dict[str, set[tuple[str, str | None]]] = field(default_factory=dict)  # table: (how, by trigger)
     triggers: set[str] = field(default_factory=set)
+    updated: set[str] = field(default_factory=set)  # columns
     restructured: set[str] = field(default_factory=set)  # tables that are dropped or altered
     refusal: Refused | None = None
 
@@ -157,6 +158,8 @@ class Guard:
             self.triggers.add(source)
         if action in (sqlite3.SQLITE_DROP_TABLE, sqlite3.SQLITE_DROP_VTABLE, sqlite3.SQLITE_ALTER_TABLE):
             self.restructured.add(str(second if action == sqlite3.SQLITE_ALTER_TABLE else first))
+        if second and action == sqlite3.SQLITE_UPDATE:
+            self.updated.add(second)
         if first and action in _WRITES:
             self.written.setdefault(first, set()).add((_WRITES[action], source))
         return sqlite3.SQLITE_OK

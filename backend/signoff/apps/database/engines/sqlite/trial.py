@@ -9,7 +9,7 @@ from functools import partial
 
 from signoff.apps.database.engines.changes import NeedsEveryRow, TableChange
 from signoff.apps.database.engines.limits import Limits
-from signoff.apps.database.engines.schema import Operation, Schema, Table
+from signoff.apps.database.engines.schema import Schema, Table
 from signoff.apps.database.engines.sqlite.bulk import WholeTable
 from signoff.apps.database.engines.sqlite.catalog import read_schema
 from signoff.apps.database.engines.sqlite.changelog import ChangeLog, has_rowid
@@ -115,9 +115,8 @@ class Runner:
         self, step: Step, plan: Guard, tables: list[Table], writers: Writers, named: set[str]
     ) -> None:
         text = self._trial.text_to_run(step)
-        if not (
-            self._is_plain(step, plan, tables) and self._change_one_table(step, text, tables[0], writers)
-        ):
+        is_plain = self._is_plain(step, plan, tables)
+        if not (is_plain and self._change_one_table(step, text, tables[0], plan, writers)):
             logs = self._watch(step, tables, named)
             self._execute(step, text, writers)
             for change in self._finish(step, logs, plan, writers, named):
@@ -143,16 +142,15 @@ class Runner:
             and not (resolves_conflicts or cascades or _REPLACES.search(step.statement.text))
         )
 
-    def _change_one_table(self, step: Step, text: str, table: Table, writers: Writers) -> bool:
+    def _change_one_table(self, step: Step, text: str, table: Table, plan: Guard, writers: Writers) -> bool:
         """False if it must be logged row by row after all. Nothing has changed then."""
         place, watch = str(len(self._trial.steps)), self._trial.seal.get("watch", {})
         if place in watch:
             return False
-        how: Operation = "update" if step.statement.verb == "UPDATE" else "delete"
         varies, logs_all = bool(writers.varying(table, inserted=False)), self._trial.kept is not None
         self._connection.execute("SAVEPOINT statement")
-        log = WholeTable(self._connection, table, 0)
-        log.run(partial(self._execute, step, text, writers), how, varies=varies, logs_all=logs_all)
+        log = WholeTable(self._connection, table, step.statement, plan.updated)
+        log.run(partial(self._execute, step, text, writers), varies=varies, logs_all=logs_all)
         log.finish(repeats=False, hides_unchanged=False)
         try:
             step.direct = self._trial.observe([log], writers)
