@@ -195,7 +195,7 @@ export interface NamedDatabase {
   [k: string]: unknown;
 }
 /**
- * Its own rows are those of the table that loses most. Version 0.2 stored no `steps` and no `undo`.
+ * Its own rows are those of the table that loses most. Version 0.1 stored no `steps` and no `undo`.
  *
  * This interface was referenced by `Signoff`'s JSON-Schema
  * via the `definition` "Preview".

@@ -56,7 +56,7 @@ class UndoPromise(_Part):
 
 
 class Preview(SampleRows):
-    """Its own rows are those of the table that loses most. Version 0.2 stored no `steps` and no `undo`."""
+    """Its own rows are those of the table that loses most. Version 0.1 stored no `steps` and no `undo`."""
 
     rows_changed: int
     operation: str | None = None

@@ -396,7 +396,7 @@ def test_a_role_with_few_rights(postgres):
 def test_a_seal_of_the_last_release_holds_only_for_what_was_shown(target):
     def sign_as_before(sql, meanwhile=None):
         preview = target.database.preview(sql)
-        seal = {"database": preview.seal["database"], "digest": "of version 0.2", "seed": 1}
+        seal = {"database": preview.seal["database"], "digest": "of version 0.1", "seed": 1}
         shown = json.loads(json.dumps(preview.details))
         target.run(meanwhile or "SELECT 1")
         return target.database.apply(sql, Signed(seal, sql, print, pytest.fail, shown))

@@ -44,7 +44,7 @@ class Signed:
         return trial.result()
 
     def _was_shown_whole(self, trial: Trial) -> bool:
-        """The seal of version 0.2 left values out. What its signer saw can stand in, if that was all."""
+        """The seal of version 0.1 left values out. What its signer saw can stand in, if that was all."""
         changes = [change for step in trial.steps for change in step.changes]
         now, shown = build_preview(trial, self.seal, {}).details, self.shown or {}
         return (

@@ -23,7 +23,7 @@ class Seal(TypedDict):
     database: str  # identifies the database, and reveals nothing about it
     digest: str
     seed: int  # random() repeats from it, so `ORDER BY random()` picks the rows that were shown
-    # Version 0.2 wrote none of the following.
+    # Version 0.1 wrote none of the following.
     instant: NotRequired[str]  # stands in for the clock where a statement combines it with data
     undo: NotRequired[bool]
     watch: NotRequired[dict[str, Any]]  # what the engine learned about where to look

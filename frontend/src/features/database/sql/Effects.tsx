@@ -83,7 +83,7 @@ function Script({ steps }: Pick<Preview, "steps">) {
   );
 }
 
-/** What the change does, statement by statement. An approval from version 0.2 has only one table's rows. */
+/** What the change does, statement by statement. An approval from version 0.1 has only one table's rows. */
 export function Effects({ preview }: { preview: Preview }) {
   const t = useText();
   const [first, second] = preview.steps ?? [];
