@@ -263,3 +263,21 @@ def test_a_signing_that_waits_for_a_slow_reader_lets_other_readers_by(sqlite):
         reading.close()
     signing.join()
     assert sqlite.query("SELECT price FROM items WHERE id = 1") == [(6,)]
+
+
+@pytest.mark.parametrize("content", ["", ", content=items, content_rowid=id"])
+def test_undo_of_a_trigger_that_fills_a_search_index_and_a_log(sqlite, content):
+    remove = "INSERT INTO search (search, rowid, name) VALUES ('delete', OLD.id, OLD.name)"
+    sqlite.run(
+        f"""CREATE VIRTUAL TABLE search USING fts5(name{content});
+        CREATE TRIGGER added AFTER INSERT ON items BEGIN
+            INSERT INTO search (rowid, name) VALUES (NEW.id, NEW.name);
+            INSERT INTO history (token) VALUES ('added; end'); END;
+        CREATE TRIGGER removed AFTER DELETE ON items BEGIN
+            INSERT INTO history (token) VALUES ('removed'); {f"{remove};" if content else ""} END"""
+    )
+    before = sqlite.dump()
+    sqlite.sign("INSERT INTO items (name) VALUES ('busbar')")
+    assert sqlite.query("SELECT rowid FROM search('busbar')") == [(4,)]
+    sqlite.sign(sqlite.undo)
+    assert (sqlite.dump(), sqlite.query("SELECT rowid FROM search('busbar')")) == (before, [])

@@ -1,4 +1,4 @@
-"""No value lands that nobody signed, and those that may vary are marked and never stand in the way."""
+"""No value lands that nobody signed."""
 
 import json
 import time
@@ -6,7 +6,6 @@ import time
 import pytest
 
 from signoff.apps.database.engines.base import Signed
-from signoff.apps.database.engines.sqlite import bulk
 from signoff.errors import Refused, Stale
 from tests.apps.database.engines.targets import Target
 
@@ -81,6 +80,15 @@ ON_POSTGRES = [
             f"DECLARE other history := NEW; BEGIN other.id := {RATE}; RETURN other; END",
             f"IF {RATE} > 99 THEN NEW.token := 'DENIED'; ELSE NEW.token := 'ok'; END IF; "
             f"IF {RATE} < 0 THEN NEW.token := random(); END IF",
+            f"RETURN ROW({RATE}, 1, NULL, NULL)::history",
+            "FOR NEW IN SELECT r, 1, NULL::timestamp, NULL FROM rate LOOP END LOOP",
+            "FOR NEW.item_id, NEW.id IN SELECT 1, r FROM rate LOOP END LOOP",
+            "FOREACH NEW.id IN ARRAY ARRAY(SELECT r FROM rate) LOOP END LOOP",
+            f"DECLARE made ALIAS FOR NEW; BEGIN made.id := {RATE}; END",
+            f'"new".id := {RATE}',
+            f"fire.new.id := {RATE}",
+            f"DECLARE new history DEFAULT ROW({RATE}, 1, NULL, NULL); BEGIN RETURN new; END",
+            "PERFORM FROM generate_series(1, (SELECT r FROM rate)); GET DIAGNOSTICS NEW.id = ROW_COUNT",
         )
     ),
     (
@@ -184,110 +192,6 @@ def test_a_value_that_no_preview_can_show_is_refused(target):
     target.run(created if target.dialect == "sqlite" else trigger("AFTER UPDATE ON items", body))
     with pytest.raises(Refused, match=r"history\.token differs on every run"):
         target.database.preview("UPDATE items SET price = 1")
-
-
-def test_sqlite_values_that_may_vary_commit_at_once(sqlite):
-    sqlite.run(
-        """CREATE TABLE e (id INTEGER PRIMARY KEY AUTOINCREMENT, n INT, unix INT
-            DEFAULT (strftime('%s', 'now')),
-            iso DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ', 'now')), due DEFAULT (datetime('now', '+30 days')),
-            token DEFAULT (lower(hex(randomblob(16)))), day AS (date(iso)), julian
-                DEFAULT (julianday('now')));
-        CREATE TABLE log (ref INT, row TEXT);
-        CREATE TRIGGER fire AFTER INSERT ON e
-            BEGIN INSERT INTO log VALUES (NEW.id, json_object('id', NEW.id, 'n', NEW.n, 'at',
-                NEW.iso)); END"""
-    )
-    sql = "INSERT INTO e (n) VALUES (1); INSERT INTO history (item_id) VALUES (last_insert_rowid())"
-    preview = sqlite.database.preview(sql)
-    clocks = dict.fromkeys(["e.unix", "e.iso", "e.due", "e.day", "e.julian", "history.at"], "clock")
-    ids = dict.fromkeys(["e.id", "log.ref", "log.row", "history.id", "history.item_id"], "id")
-    assert marked(preview) == clocks | ids | {"e.token": "chance"}
-    sqlite.run("INSERT INTO e (n) VALUES (7)")
-    time.sleep(1.05)
-    sqlite.sign(sql, preview)
-    assert sqlite.query("SELECT id, item_id FROM history") == [(1, 2)]
-
-
-def test_postgres_values_that_may_vary_commit_at_once(postgres):
-    postgres.run(
-        function("short_id", "RETURN substr(md5(random()::text), 1, 9)", "text")
-        + """CREATE TABLE e (id int8 GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n INT, day DATE DEFAULT now(),
-            uid UUID UNIQUE DEFAULT gen_random_uuid(), code TEXT DEFAULT short_id(), updated_at timestamp(0),
-            due timestamptz DEFAULT now() + interval '30 days', utc timestamp DEFAULT (now() AT TIME
-                ZONE 'utc'),
-            unix int8 DEFAULT extract(epoch FROM now()), exact timestamptz DEFAULT clock_timestamp());
-        CREATE TABLE line (e UUID REFERENCES e (uid)); CREATE TABLE log (ref int8, row jsonb);"""
-        + trigger("BEFORE INSERT OR UPDATE ON e", "NEW.updated_at = now()", "touch")
-        + trigger("AFTER INSERT OR UPDATE ON e", "INSERT INTO log VALUES (NEW.id, to_jsonb(NEW))")
-    )
-    sql = """WITH made AS (INSERT INTO e (n) VALUES (1), (2) RETURNING uid) INSERT INTO line
-        SELECT uid FROM made;
-        UPDATE e SET n = 3 WHERE n = 2"""
-    preview = postgres.database.preview(sql)
-    assert marked(preview).keys() - {"log.row"} == {
-        *(f"e.{name}" for name in ["id", "day", "uid", "code", "updated_at", "due", "utc", "unix", "exact"]),
-        *("line.e", "log.ref"),
-    }
-    postgres.run("INSERT INTO e (n) VALUES (7)")
-    postgres.sign(sql, preview)
-    assert postgres.query("SELECT id, n FROM e JOIN line ON e = uid ORDER BY 1") == [(2, 1), (3, 3)]
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "INSERT INTO log (row) VALUES (NEW::text)",
-        "EXECUTE format('INSERT INTO %I (row) VALUES ($1)', 'log') USING row_to_json(NEW)",
-        "entry = ROW(nextval('log_id_seq'), txid_current(), clock_timestamp(), to_jsonb(NEW)); "
-        "INSERT INTO log VALUES (entry.*)",
-    ],
-)
-def test_audit_triggers_of_each_style_commit_at_once(postgres, body):
-    postgres.run(
-        "CREATE TABLE log (id SERIAL, tx int8 DEFAULT txid_current(), at timestamptz, row TEXT);"
-        + trigger("AFTER INSERT OR UPDATE ON items", f"DECLARE entry log; BEGIN {body}; END")
-    )
-    for sql in (
-        "UPDATE items SET seen = 'now' WHERE id = 1",
-        "INSERT INTO items (price) SELECT count(*) FROM makers",
-    ):
-        preview = postgres.database.preview(sql)
-        postgres.run("INSERT INTO items (price) VALUES (0)")
-        postgres.sign(sql, preview)
-
-
-def test_a_column_that_a_script_fills_with_the_clock(postgres):
-    sql = "ALTER TABLE makers ADD since timestamptz DEFAULT now(); UPDATE makers SET name = upper(name)"
-    preview = postgres.database.preview(sql)
-    assert marked(preview) == {"makers.since": "clock"}
-    assert postgres.sign(sql, preview) == {"rows_changed": 2}
-
-
-def test_a_large_change_that_stamps_its_rows(target, monkeypatch):
-    monkeypatch.setattr(bulk, "LARGE_ROWS", 500)
-    target.run(
-        """CREATE TABLE big (id INTEGER PRIMARY KEY, n INT, at TIMESTAMP); CREATE TABLE rate (r INT);
-        INSERT INTO rate VALUES (11);
-        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1200)
-        INSERT INTO big SELECT i, 0, NULL FROM n"""
-    )
-    late = f"CASE WHEN id = 799 THEN {RATE} END"
-    for sql in (
-        f"UPDATE big SET n = {late}, at = CURRENT_TIMESTAMP",
-        f"UPDATE big SET n = {late} WHERE id <= 800",
-        f"UPDATE big SET n = {late}, at = CURRENT_TIMESTAMP WHERE id <= 800",
-        f"UPDATE big SET n = {late}, at = CASE WHEN id > 900 THEN CURRENT_TIMESTAMP ELSE at END",
-    ):
-        target.run("UPDATE big SET at = NULL")
-        before, preview = target.dump(), target.database.preview(sql)
-        target.run(RAISE_RATE)
-        with pytest.raises(Stale):
-            target.sign(sql, preview)
-        target.run("UPDATE rate SET r = 11")
-        assert target.sign(sql, preview)["rows_changed"] in (800, 1200)
-        target.sign(target.undo)
-        assert target.dump() == before
 
 
 @pytest.fixture

@@ -102,6 +102,8 @@ def test_several_databases_by_name(server, postgres_server, tmp_path):
     )
     team.decide(chat, True)
     count = "SELECT count(*) FROM items"
+    assert "made in the database billing, not in parts" in chat.say("USE parts; undo").text
+    chat.say("USE billing")
     assert (chat.say(count).result["rows"], chat.say(f"USE parts;\n{count}").result["rows"]) == ([[2]], [[3]])
     assert chat.say("undo").question["database"]["name"] == "billing"
     assert team.decide(chat, True).status == "done"

@@ -146,7 +146,8 @@ def clock_use(code: str, schema: Schema) -> ClockUse:
     def visit(start: int, end: int, passed_on: bool, depth: int) -> None:
         for piece in _pieces(tokens, closers, start, end):
             part = tokens[piece[0] : closers.get(piece[-1], piece[-1]) + 1]
-            found = _nature(part, schema)
+            # Brackets by themselves may hold a list of values.
+            found = "data" if len(piece) == 1 and piece[0] in closers else _nature(part, schema)
             if found == "clock" and part[0].kind == "string" and len(part) == 1:
                 use.whole.extend(["now()"] if schema.dialect == "postgres" else [])  # if it goes into a time
             elif found == "clock":

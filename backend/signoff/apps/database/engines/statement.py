@@ -30,6 +30,7 @@ _REASONS = {
     "BEGIN START COMMIT END ROLLBACK ABORT SAVEPOINT RELEASE LOCK": (
         "a script is one transaction, so it may only open with BEGIN and close with COMMIT"
     ),
+    "USE": "a database is chosen only at the very start of a message",
     "SET RESET DISCARD": "it changes the connection's settings",
     "GRANT REVOKE REASSIGN SECURITY": "it changes who may do what, not the data",
     "DO CALL PREPARE EXECUTE DEALLOCATE DECLARE FETCH": "it runs code that cannot be checked beforehand",

@@ -65,8 +65,11 @@ class Step:
             (change.table.name, change.table.definition, change.rows, change.digest)
             for change in self.changes
         ]
-        code = [self.schema.with_called_code(trigger.definition) for _, trigger in self.triggers]
-        return self.statement.text, self.rows_changed, changes, code, self.consequences
+        # A mark stands in for what this code gives.
+        code = [self.statement.text, *(trigger.definition for _, trigger in self.triggers)]
+        defaults = [column.default or "" for change in self.changes for column in change.table.columns]
+        called = self.schema.called_code(" ".join([*code, *defaults]))
+        return code, called, self.rows_changed, changes, self.consequences
 
     def causes(self, change: TableChange) -> Iterator[tuple[str, str]]:
         """The cascades and triggers that may have made this change."""
@@ -97,6 +100,7 @@ class Trial:
         # Values may vary in cells that have no mark. A second run tells, before anyone is asked.
         self.doubtful = False
         self.needs_new_second = False
+        self._stamped: set[str] = set()  # the columns that earlier statements filled with the clock
 
     @property
     def is_at_last_statement(self) -> bool:
@@ -155,7 +159,16 @@ class Trial:
             for sample in change.samples
             for cell, mark in zip(sample.after or (), sample.marks, strict=False)
         )
-        self.needs_new_second |= quotes_time or writers.stored_code_mixes_clock
+        self.needs_new_second |= (
+            quotes_time or writers.stored_code_mixes_clock or writers.computes_from(self._stamped)
+        )
+        self._stamped.update(
+            column.name.lower()
+            for change in changes
+            for sample in change.samples
+            for column, mark in zip(change.table.columns, sample.marks, strict=False)
+            if mark == "clock"
+        )
         copies_chance = (len(changes) > 1 or bool(self.steps)) and any("chance" in c.kinds for c in changes)
         self.doubtful |= (
             self.needs_new_second or writers.uses_chance or writers.has_unreadable_code or copies_chance

@@ -24,6 +24,7 @@ _COPY = re.compile(
     r"""(?isx) (?:\(SELECT\s|MAX\(|CAST\()* (?:"?\w+"?\.)? "?(?P<name>\w+|\*)"? (?:\(.*?\))?
     (?:\)|::\w+|\sAS\s\w+)* (?:\sFROM\s.*\))?"""
 )
+_PLAIN_COLUMN = re.compile(r'[\w."]+')
 _COUNTER = re.compile(r"nextval\('[^']*'(::regclass)?\)|txid_current\(\)|pg_backend_pid\(\)")
 _LAST_ID = names_in("currval lastval last_insert_rowid")
 
@@ -95,18 +96,21 @@ class Writers:
         return self._varying[table.name, inserted]
 
     def _picks(self, table: Table, column: Column, inserted: bool) -> bool:
-        """Whether data may decide between a constant and a varying value, as it cannot in VALUES."""
+        """Whether data may decide between a constant and a varying value, or between two kinds of chance."""
         tree = self.statement.tree
         listed = (
             self._own[:1] if isinstance(tree, exp.Insert) and isinstance(tree.expression, exp.Values) else []
         )
-        return any(
-            value != "NULL" and nature(value, self.schema) == "constant"
+        values = {
+            value
             for write in self._writes
             if table.name in write.tables and (inserted or not write.inserts)
-            if not any(write is each for each in listed)
+            if not any(write is each for each in listed)  # in VALUES, each row has its own expression
             for value in write.to(column)
-        )
+        }
+        natures = [nature(value, self.schema) for value in values - {"NULL"}]
+        own_default = column.default in values and nature(column.default, self.schema) == "chance"
+        return "constant" in natures or natures.count("chance") - own_default > 1
 
     def _natures(self, table: Table, column: Column, inserted: bool) -> set[Nature]:
         values = set() if column.generated else self._values(table, column, inserted)
@@ -149,7 +153,19 @@ class Writers:
 
     @property
     def uses_chance(self) -> bool:
-        return "chance" in self._sources
+        """In its code, or by a default in a column that cannot be marked."""
+        return "chance" in self._sources or any(
+            column.default in self._values(table, column, True)
+            for table in self._tables
+            for column in table.columns
+            if column.default and nature(column.default, self.schema) == "chance"
+            if column.name not in self.varying(table, inserted=True)
+        )
+
+    def computes_from(self, columns: set[str]) -> bool:
+        """Whether the statement writes more than a copy of a column with one of these lower-case names."""
+        values = (value for write in self._own for each in write.values.values() for value in each)
+        return bool(columns) and any(names_in(v) & columns and not _PLAIN_COLUMN.fullmatch(v) for v in values)
 
     @property
     def stored_code_mixes_clock(self) -> bool:
@@ -277,13 +293,14 @@ def _source_rows(source: exp.Expr | None) -> Iterator[list[exp.Expr]]:
 
 
 def _stored_writes(code: str, tables: list[Table], schema: Schema) -> Iterator[Write]:
+    owners = {
+        table.name
+        for table in tables
+        for trigger in table.triggers
+        if " BEFORE " in trigger.definition and code in map(schema.code.get, names_in(trigger.call))
+    }
     for part in read_body(code, schema.dialect):
         if isinstance(part, Command):
             yield from _writes(part.tree, part.text, schema)
-            continue
-        owners = {
-            table.name
-            for table in tables
-            if any(code in schema.with_called_code(trigger.definition) for trigger in table.triggers)
-        }
-        yield Write(owners, False, {part.column: {part.value or _UNKNOWN}}, part.column == ANY_COLUMN)
+        elif owners:
+            yield Write(owners, False, {part.column: {part.value or _UNKNOWN}}, part.column == ANY_COLUMN)

@@ -145,7 +145,7 @@ async def change(state: State) -> Update:
         request_id = undoing.request_to_undo(sql) or await read(
             undoing.last_change, turn.team, turn.thread_id, turn.origin
         )
-        sql = f"UNDO {request_id}"
+        sql = str(Addressed(Addressed.read(text).database, f"UNDO {request_id}"))
     outcome = await sign_off(EXECUTE_SQL, Sql(sql=sql))
     return outcome_reply(outcome, chinese=bool(drafted) and is_chinese(text))
 

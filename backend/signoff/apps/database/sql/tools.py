@@ -18,6 +18,7 @@ from signoff.apps.database.engines.undo import Undo
 from signoff.apps.database.engines.values import Rows
 from signoff.apps.database.questions import SqlApproval
 from signoff.apps.database.settings import DatabaseSettings
+from signoff.errors import Refused
 from signoff.sources import Sources
 from signoff.tools import tool
 
@@ -105,6 +106,8 @@ def _describe(args: Sql, sources: Sources) -> SqlApproval:
             {"request_id": request_id, **request.call.args},
         )
     name = choose(sources, name)
+    if addressed.database and choose(sources, addressed.database) != name:
+        raise Refused(f"That change was made in the database {name}, not in {addressed.database}.")
     database = team_database(sources, name)
     preview = database.preview(change)
     if preview.seal.get("undo"):

@@ -14,9 +14,14 @@ from signoff.apps.database.engines.targets import Target
 from signoff.apps.database.engines.trial import Step, Trial
 from signoff.apps.database.engines.undo import TRIGGERS_PAUSED, Restoration, Undo, check_restored, plan_undo
 from signoff.apps.database.engines.values import Row
+from signoff.errors import Refused
 
 _TRIGGERS_RUN = (
     "The role does not own these tables, so their triggers run as usual, and what they wrote before stays."
+)
+_EXCHANGED = (
+    "This cannot be undone, because rows of {} have exchanged unique values. They would have to be deleted "
+    "and inserted again, which would change the rows that refer to them."
 )
 _TRIGGERS = """
 SELECT tgrelid::regclass, quote_ident(tgname), tgenabled = 'A', pg_has_role(relowner, 'USAGE')
@@ -67,7 +72,12 @@ def restore(runner: Runner, trial: Trial, undo: Undo) -> None:
         )
         connection.execute(";".join(["CLOSE ALL", *resumed]))
     if exact and not runner.missed:
-        check_restored(plans, trial.kept_rows(), catalog.schema)
+        try:
+            check_restored(plans, trial.kept_rows(), catalog.schema)
+        except Refused as refusal:
+            if reinserted:
+                raise Refused(_EXCHANGED.format(", ".join(reinserted))) from refusal
+            raise
     step.remarks += [TRIGGERS_PAUSED if exact else _TRIGGERS_RUN] * bool(triggers)
 
 

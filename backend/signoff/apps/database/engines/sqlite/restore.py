@@ -3,9 +3,10 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 
-from signoff.apps.database.engines.schema import Schema, Table, quote
+from signoff.apps.database.engines.lexer import tokenize
+from signoff.apps.database.engines.schema import Schema, Table, names_in, quote
 from signoff.apps.database.engines.sqlite.changelog import ChangeLog, has_rowid, row_key
 from signoff.apps.database.engines.trial import Step, Trial
 from signoff.apps.database.engines.undo import (
@@ -21,26 +22,20 @@ from signoff.apps.database.engines.values import RawText, Row
 from signoff.apps.database.engines.writers import Writers
 
 _Violation = tuple[str, int | None, str]
+_VERBS = names_in("insert update delete replace select with values")
 
 
 def restore(connection: sqlite3.Connection, schema: Schema, trial: Trial, undo: Undo) -> None:
-    # A virtual table that triggers fill, such as a search index, is left to them.
-    virtual = {name for name, table in schema.tables.items() if table.kind == "external"}
-    stored = [table for table in undo.tables if not (table.by_trigger and table.name in virtual)]
-    plans = plan_undo(stored, schema, lambda table, rows: _find(connection, table, rows))
+    plans = plan_undo(undo.tables, schema, lambda table, rows: _find(connection, table, rows))
     tables = [plan.table for plan in plans]
     step = Step(undo.statement("sqlite"), schema)
     triggers = _triggers(connection, tables)
-    running = [sql for _, sql in triggers if virtual & {table.name for table in schema.named_in(sql)}]
     for name, sql in triggers:
-        if sql not in running:
-            connection.execute(f"DROP TRIGGER main.{quote(name)}")
+        connection.execute(f"DROP TRIGGER main.{quote(name)}")
+        if indexing := _indexing_part(sql, schema):
+            connection.execute(indexing)
     violations = _violations(connection, schema, plans)
-    reached = {
-        table.name: table for sql in running for table in schema.named_in(sql) if table.kind == "table"
-    }
-    watched = {table.name: table for table in tables} | reached
-    logs = [ChangeLog(connection, table, number) for number, table in enumerate(watched.values())]
+    logs = [ChangeLog(connection, table, number) for number, table in enumerate(tables)]
     for log in logs:
         (log.watch if log.table.kind == "table" else log.copy_table)()
     for plan in plans:
@@ -48,8 +43,8 @@ def restore(connection: sqlite3.Connection, schema: Schema, trial: Trial, undo: 
     for log in logs:
         log.finish(repeats=True, hides_unchanged=True)
     changes = trial.observe(logs, Writers(step.statement, [], [], schema))
-    # All of a table's triggers are made again, since the order in which they fire is that of their making.
-    for name, sql in triggers if len(running) < len(triggers) else ():
+    # The order in which triggers fire is that of their making.
+    for name, sql in triggers:
         connection.execute(f"DROP TRIGGER IF EXISTS main.{quote(name)}")
         connection.execute(sql)
     if broken := _violations(connection, schema, plans) - violations:
@@ -57,7 +52,7 @@ def restore(connection: sqlite3.Connection, schema: Schema, trial: Trial, undo: 
     check_restored(plans, trial.kept_rows(), schema)
     step.direct = [change for change in changes if change.rows]
     step.rows_changed = sum(change.rows for change in step.direct)
-    step.remarks += [TRIGGERS_PAUSED] * (len(running) < len(triggers))
+    step.remarks += [TRIGGERS_PAUSED] * bool(triggers)
     trial.steps.append(step)
 
 
@@ -67,6 +62,18 @@ def _triggers(connection: sqlite3.Connection, tables: list[Table]) -> list[tuple
         "SELECT name, sql, tbl_name FROM main.sqlite_master WHERE type = 'trigger' ORDER BY rowid"
     )
     return [(name, sql) for name, sql, table in rows.fetchall() if table.lower() in names]
+
+
+def _indexing_part(trigger: str, schema: Schema) -> str | None:
+    """The trigger, cut down to what it does to search indexes, which hold no rows that could be put back."""
+    tokens = list(tokenize(trigger, "sqlite"))
+    begin = next(
+        one for one, next_one in pairwise(tokens) if one.lower == "begin" and next_one.lower in _VERBS
+    )
+    ends = [begin.end, *(token.end for token in tokens if token.text == ";")]
+    commands = [trigger[start:end] for start, end in pairwise(ends)]
+    kept = [command for command in commands if any(table.is_index for table in schema.named_in(command))]
+    return f"{trigger[: begin.end]} {''.join(kept)} END" if kept else None
 
 
 def _placeholders(row: Row) -> list[str]:
