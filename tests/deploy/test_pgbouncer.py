@@ -68,6 +68,6 @@ def test_more_actions_at_once_than_the_pool_has_sessions(pooled_url, tmp_path):
             return chat.answer(True).status
 
         assert set(pool.map(sign, range(24))) == {"done"}
-        Team(server.owner, server.owner, server.owner).carry_out("Take Line 5 out of service")
+        Team(*[server.owner] * 4).carry_out("Take Line 5 out of service")
         assert "whole" in server.cli("audit", "verify").stdout
     assert sorted(map(int, lines.written)) == list(range(24))

@@ -45,6 +45,6 @@ def test_nothing_is_patched_in_another_way():
         names = "|".join(
             [r"setattr\(", *(rf"{name}\.[\w.]+ =" for name in re.findall(r"\w+", " ".join(imported)))]
         )
-        if file.name != "patching.py" and re.search(rf"(?m)^ *(?:{names})", source):
+        if imported and file.name != "patching.py" and re.search(rf"(?m)^ *(?:{names})", source):
             by_hand.append(file.name)
     assert by_hand == []

@@ -63,9 +63,10 @@ def events(
         query = query.where(audit.c.team == team)
     if text:
         query = query.where(audit.c.data.icontains(dump_json(text)[1:-1], autoescape=True))
-    for row in db.execute(query.execution_options(yield_per=1000)).mappings():
-        if team in (None, row["team"]):
-            yield Event.model_validate({**row, "data": json.loads(row["data"])})
+    with db.execute(query.execution_options(yield_per=1000)) as rows:
+        for row in rows.mappings():
+            if team in (None, row["team"]):
+                yield Event.model_validate({**row, "data": json.loads(row["data"])})
 
 
 def latest(db: Connection, team: str) -> int:
@@ -77,13 +78,14 @@ def verify(db: Connection) -> tuple[int, str]:
     """The count of events and the last hash. Raises at the first broken record."""
     head, head_hash = db.execute(_READ_HEAD).one()
     count, previous = 0, ""
-    for row in db.execute(select(audit).order_by(audit.c.seq).execution_options(yield_per=1000)).mappings():
-        count += 1
-        if row["seq"] != count:
-            raise Problem(f"The audit is broken at record {count}: it is missing.")
-        previous = _hash(previous, row)
-        if row["hash"] != previous or (count == head and previous != head_hash):
-            raise Problem(f"The audit is broken at record {count}: it has been changed.")
+    with db.execute(select(audit).order_by(audit.c.seq).execution_options(yield_per=1000)) as rows:
+        for row in rows.mappings():
+            count += 1
+            if row["seq"] != count:
+                raise Problem(f"The audit is broken at record {count}: it is missing.")
+            previous = _hash(previous, row)
+            if row["hash"] != previous or (count == head and previous != head_hash):
+                raise Problem(f"The audit is broken at record {count}: it has been changed.")
     if count < head:
         raise Problem(f"The audit is broken at record {count + 1}: it is missing.")
     return count, previous
