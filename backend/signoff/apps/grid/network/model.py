@@ -82,6 +82,14 @@ class Fault(BaseModel, frozen=True):
         return self.suspects == [self.device]
 
 
+class Cut(BaseModel, frozen=True):
+    """Opening `device` cut supply. `positions` are the switches that were off normal just before."""
+
+    device: str
+    positions: dict[str, bool]
+    still_off: list[str]
+
+
 class Move(BaseModel, frozen=True):
     """An order moved `device` for the work on `holder`, or for no work. A return puts it back."""
 
@@ -105,6 +113,7 @@ class State(BaseModel, frozen=True):
     defective: list[str] = []
     # Oldest first.
     moves: list[Move] = []
+    cuts: list[Cut] = []
 
     def off_normal(self) -> dict[str, bool]:
         """The position of each switch that is not in its normal one."""

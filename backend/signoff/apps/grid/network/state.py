@@ -4,6 +4,7 @@ import hashlib
 
 from signoff.apps.grid.network.model import Device, Fault, GridProblem, Move, State, Step, Tag, note
 from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.network.suspects import behind
 
 
 def apply_step(network: Network, state: State, step: Step) -> State:
@@ -100,7 +101,7 @@ def with_fault(network: Network, state: State, device: Device) -> State:
     if state.fault_at(device.key):
         return state
     if device.kind == "switch":
-        fault = Fault(device=device.key, suspects=_behind(network, state, device))
+        fault = Fault(device=device.key, suspects=behind(network, state, device))
         return state.model_copy(update={"faults": [*state.faults, fault]})
     if device not in network.equipment:
         raise GridProblem(note("needs_fault_place", device=device))
@@ -108,28 +109,13 @@ def with_fault(network: Network, state: State, device: Device) -> State:
     return state.model_copy(update={"faults": [*others, Fault(device=device.key, suspects=[device.key])]})
 
 
-def _behind(network: Network, state: State, switch: Device) -> list[str]:
-    """The equipment on the side of the switch that faces away from the supply."""
-    wiring, place = network.wiring, network.switch_place[switch.key]
-    now, normal = network.closed(state), network.normally_closed.copy()
-    now[place] = normal[place] = False
-    for closed in (now, normal):
-        live = wiring.tree(closed).live
-        if len(unfed := [end for end in wiring.ends[place] if not live[end]]) == 1:
-            section = wiring.region(unfed, now.__getitem__)
-            if wiring.root not in section:
-                return _equipment_in(network, section)
-    if not (element := network.item(switch).element):
-        raise GridProblem(note("no_side_behind", device=switch))
-    # Fed from both sides: the fault is on the switch's own branch, or beyond it up to the next breakers.
-    types = network.switch_types
-    return _equipment_in(
-        network, wiring.region(network.vertices(element), lambda s: now[s] and types[s] != "CB")
-    )
-
-
-def _equipment_in(network: Network, vertices: set[int]) -> list[str]:
-    return sorted(network.equipment_at[vertex].key for vertex in vertices if vertex in network.equipment_at)
+def with_reported_fault(network: Network, state: State, device: Device) -> State:
+    """As `with_fault`, but another report behind the same switch adds what it has fed since the first."""
+    known = state.fault_at(device.key)
+    if not known or known.located:
+        return with_fault(network, state, device)
+    wider = Fault(device=device.key, suspects=sorted({*known.suspects, *behind(network, state, device)}))
+    return state.model_copy(update={"faults": [wider if each == known else each for each in state.faults]})
 
 
 def fingerprint(network: Network, state: State) -> str:

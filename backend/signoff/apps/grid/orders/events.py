@@ -6,7 +6,8 @@ import numpy as np
 
 from signoff.apps.grid.network.model import STANDARD_LIMITS, Device, GridProblem, Note, State, note
 from signoff.apps.grid.network.network import Network
-from signoff.apps.grid.network.state import is_closed, with_fault, with_position
+from signoff.apps.grid.network.state import is_closed, with_position, with_reported_fault
+from signoff.apps.grid.network.suspects import with_cuts
 from signoff.apps.grid.orders.zones import live_faults
 from signoff.apps.grid.solver.limits import Bounds
 from signoff.apps.grid.solver.newton import solver_for
@@ -18,8 +19,8 @@ def apply_event(network: Network, state: State, kind: str, device: Device) -> tu
     `kind` is opened, closed, trip, fault, defect or repaired.
     """
     if kind == "fault":
-        after = with_fault(network, state, device)
-        found = [network.device(fault.device) for fault in state.faults if fault not in after.faults]
+        after = with_reported_fault(network, state, device)
+        found = [network.device(fault.device) for fault in state.faults if not after.fault_at(fault.device)]
         warnings = [note("fault_located", device=device, behind=found)] if found else []
         code = "recorded_fault_behind" if device.kind == "switch" else "recorded_fault"
         return after, note(code, device=device), warnings
@@ -31,7 +32,7 @@ def apply_event(network: Network, state: State, kind: str, device: Device) -> tu
     if kind == "defect":
         after = state.model_copy(update={"defective": sorted({*state.defective, device.key})})
     elif is_closed(network, state, device.key) != (kind == "closed"):
-        after = with_position(network, state, device, kind == "closed")
+        after = with_cuts(network, state, with_position(network, state, device, kind == "closed"), device)
     if kind == "trip":
         after = after.model_copy(update={"tripped": sorted({*after.tripped, device.key})})
     hint = [note("trip_without_fault", device=device)] if kind == "trip" and not state.faults else []

@@ -87,8 +87,10 @@ def _consequences(team: str, now: Positions, order: Order) -> list[Text]:
     """What signing a fault order does besides issuing it."""
     if order.goal != "fault" or not order.target:
         return []
-    state, _, locates = grid.apply_event(now.network, now.state, "fault", order.target)
-    unrecorded = [note("signing_records", device=order.target), *locates] if state != now.state else []
+    unrecorded = []
+    if not now.state.fault_at(order.target.key):
+        locates = grid.apply_event(now.network, now.state, "fault", order.target)[2]
+        unrecorded = [note("signing_records", device=order.target), *locates]
     labels = [displaced.label for displaced, _ in conflicts.displaced_by(team, now.network, order)]
     return [*map(Text.of, unrecorded + [note("signing_suspends", order=label) for label in labels])]
 

@@ -142,6 +142,7 @@ def _record_step(user: User, now: Positions, order: IssuedOrder, draft: Order) -
     # The field may have reported this move already. The later ones that it reported stay as they are.
     alone = draft.model_copy(update={"steps": [step]})
     state = grid.apply_step(network, grid.before_reported_steps(network, now.state, alone, 0), step)
+    state = grid.with_cuts(network, now.state, state, step.device)
     done.confirmed_by, done.confirmed_at = user.name, datetime.now(UTC)
     order.done, order.reason = done.number, None
     order.status = "completed" if order.done == order.total else "in_progress"

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from signoff.apps import grid
 from signoff.apps.grid.dispatch.orders.upgrade import with_history
 from signoff.apps.grid.limits import team_limits
-from signoff.apps.grid.network.model import NORMAL, Fault, Move, State, Tag
+from signoff.apps.grid.network.model import NORMAL, Cut, Fault, Move, State, Tag
 from signoff.ledger import reading, records
 from signoff.sources import Sources
 
@@ -45,7 +45,8 @@ def load_positions(sources: Sources) -> Positions:
 def save_positions(db: Connection, team: str, before: Positions, state: State) -> None:
     network = before.network
     value = {"identity": network.identity, "name": network.name, "revision": before.revision + 1}
-    names = {key: network.device(key).name for key in _named_in(state)}
+    in_cuts = (key for cut in state.cuts for key in (cut.device, *cut.positions, *cut.still_off))
+    names = {key: network.device(key).name for key in {*_named_in(state), *in_cuts}}
     records.put(
         db, team, KIND, network.identity, value | {"state": state.model_dump(mode="json"), "names": names}
     )
@@ -92,10 +93,20 @@ def _carried_over(network: "Network", saved: dict[str, Any]) -> tuple[State, lis
         "faults": [fault for fault in faults if fault.suspects],
         "tripped": switches(state.tripped),
         "defective": switches(state.defective),
+        "cuts": [
+            Cut(
+                device=new,
+                positions={key: closed for old, closed in cut.positions.items() for key in switches([old])},
+                still_off=kept(cut.still_off),
+            )
+            for cut in state.cuts
+            for new in switches([cut.device])
+        ],
         "moves": [
             move.model_copy(update={"device": new, "holder": now.get(move.holder, "")})
             for move in state.moves
             for new in switches([move.device])
         ],
     }
-    return carried.model_copy(update=rest), [name for key, name in saved["names"].items() if key not in now]
+    gone = _named_in(state) - now.keys()
+    return carried.model_copy(update=rest), [name for key, name in saved["names"].items() if key in gone]
