@@ -38,8 +38,8 @@ def status(team, number):
         ("现场已合上开关14", "closed"),
         ("Switch 7 is stuck", "defect"),
         ("Line 44 has been repaired", "repaired"),
-        ("The fault behind Switch 321 is repaired", "repaired"),
-        ("线路44故障已修复", "repaired"),
+        ("The fault behind Switch 321 is repaired", "fault_repaired"),
+        ("线路44故障已修复", "fault_repaired"),
         *(
             (message, None)
             for message in (

@@ -134,7 +134,8 @@ class Shift:
     def repair(self):
         if broken := sorted(self.field.stuck) or sorted(self.field.faults):
             device = self.pick(broken)
-            self.post(type="repaired", device=device).raise_for_status()
+            of = "defect" if self.field.stuck else "fault"
+            self.post(type="repaired", device=device, of=of).raise_for_status()
             self.field.stuck.remove(device) if self.field.stuck else self.field.faults.pop(device)
 
     def give_back(self):

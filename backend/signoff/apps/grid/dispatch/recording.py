@@ -133,7 +133,9 @@ async def _record(state: State, page: Markdown, turn: Turn, job: Job) -> Command
     user, kinds = await turn.acting_user(), EVENTS.get(job["task"], EVENTS["report_fault"])
     events = []
     for key, fields in product(job["devices"], kinds):
-        event = FieldEvent.model_validate(fields | {"device": key})
+        # In words, the repair of a switch is never that of the feeder behind it.
+        own = {"of": "defect"} if job["task"] == "report_repaired" and key.startswith("switch:") else {}
+        event = FieldEvent.model_validate(fields | own | {"device": key})
         with reported("record_event", event.model_dump(exclude_defaults=True)):
             read_back = await in_thread(record_event, turn.sources, user, event, turn.trace_id)
         write_read_back(page, read_back)

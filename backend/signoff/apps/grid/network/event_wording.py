@@ -17,6 +17,33 @@ EVENT_WORDING: dict[str, tuple[str, str]] = {
     "recorded_repair": ("{device} is repaired.", "{device} 已修复。"),
     "recorded_repair_behind": ("The fault behind {device} is repaired.", "{device} 之后的故障已修复。"),
     "nothing_to_repair": ("No fault or defect is recorded for {device}.", "{device} 没有故障或缺陷记录。"),
+    "which_repair": (
+        "Nothing was recorded: {device} has both a fault and a switching defect. "
+        "Say “the fault on {device} is repaired”, or give the event an `of`: `fault` or `defect`.",
+        "未作记录：{device} 既有故障，又有操作缺陷。"
+        "请说“{device} 故障已修复”，或在事件中用 `of` 指明 `fault` 或 `defect`。",
+    ),
+    "which_repair_behind": (
+        "Nothing was recorded: {device} has both a defect and a fault behind it. "
+        "Give the event an `of`: `fault` or `defect`.",
+        "未作记录：{device} 本身有缺陷，其后又有故障。请在事件中用 `of` 指明 `fault` 或 `defect`。",
+    ),
+    "no_defect": (
+        "Nothing was recorded: {device} has a fault, and no switching defect. "
+        "If that is repaired, say “the fault on {device} is repaired”.",
+        "未作记录：{device} 有故障，但没有操作缺陷。如故障已修复，请说“{device} 故障已修复”。",
+    ),
+    "no_defect_behind": (
+        "Nothing was recorded: {device} itself has no defect, and the fault behind it stays. "
+        "If that fault is repaired, say “the fault behind {device} is repaired”.",
+        "未作记录：{device} 本身没有缺陷记录，其后的故障仍然保留。"
+        "如该故障已修复，请说“{device} 之后的故障已修复”。",
+    ),
+    "only_defect": (
+        "Nothing was recorded: {device} failed to operate, but has no fault on it or behind it. "
+        "If it operates again, say “{device} is repaired”.",
+        "未作记录：{device} 有操作缺陷，但没有故障记录。如已能正常操作，请说“{device} 已修复”。",
+    ),
     # What follows from an event
     "fault_located": (
         "This locates the fault behind {behind}: the rest of that section is no longer suspected.",

@@ -16,7 +16,8 @@ from signoff.apps.grid.solver.newton import solver_for
 def apply_event(network: Network, state: State, kind: str, device: Device) -> tuple[State, Note, list[Note]]:
     """The new state, the event in words, and warnings.
 
-    `kind` is opened, closed, trip, fault, defect or repaired.
+    `kind` is opened, closed, trip, fault, defect, fault_repaired, defect_repaired, or repaired for
+    whichever of the two the device has.
     """
     if kind == "fault":
         after = with_reported_fault(network, state, device)
@@ -24,8 +25,8 @@ def apply_event(network: Network, state: State, kind: str, device: Device) -> tu
         warnings = [note("fault_located", device=device, behind=found)] if found else []
         code = "recorded_fault_behind" if device.kind == "switch" else "recorded_fault"
         return after, note(code, device=device), warnings
-    if kind == "repaired":
-        return _repaired(network, state, device)
+    if kind.endswith("repaired"):
+        return _repaired(network, state, kind, device)
     if not network.is_switch(device):
         raise GridProblem(note("not_a_switch", device=device))
     after = state
@@ -43,21 +44,28 @@ def apply_event(network: Network, state: State, kind: str, device: Device) -> tu
     )
 
 
-def _repaired(network: Network, state: State, device: Device) -> tuple[State, Note, list[Note]]:
-    fault = state.fault_at(device.key)
-    if not fault and device.key not in state.defective:
+def _repaired(network: Network, state: State, kind: str, device: Device) -> tuple[State, Note, list[Note]]:
+    """A switch can have both a defect and a fault behind it. Each takes a repair of its own."""
+    fault, defective = state.fault_at(device.key), device.key in state.defective
+    if kind == "repaired" and fault and defective:
+        raise GridProblem(note("which_repair" if fault.located else "which_repair_behind", device=device))
+    if kind == "defect_repaired" and fault and not defective:
+        raise GridProblem(note("no_defect" if fault.located else "no_defect_behind", device=device))
+    if kind == "fault_repaired" and defective and not fault:
+        raise GridProblem(note("only_defect", device=device))
+    if not fault and not defective:
         behind = [each.device for each in state.faults if device.key in each.suspects]
         if behind:
             raise GridProblem(note("not_repaired_behind", device=network.device(behind[0])))
         raise GridProblem(note("nothing_to_repair", device=device))
-    # A switch can have both a defect and a fault behind it. Each takes a repair of its own, the defect first.
-    if device.key in state.defective:
+    if defective and kind != "fault_repaired":
         after = state.model_copy(update={"defective": [key for key in state.defective if key != device.key]})
         left = [note("open_faults", devices=[device])] if fault else []
         return after, note("recorded_repair", device=device), left
     after = state.model_copy(update={"faults": [each for each in state.faults if each != fault]})
     code = "recorded_repair_behind" if device.kind == "switch" else "recorded_repair"
-    return after, note(code, device=device), [note("repair_moves_nothing")]
+    left = [note("recorded_defect", device=device)] if defective else []
+    return after, note(code, device=device), [*left, note("repair_moves_nothing")]
 
 
 def _consequences(network: Network, before: State, after: State, switch: Device) -> Iterator[Note]:

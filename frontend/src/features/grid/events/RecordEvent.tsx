@@ -21,7 +21,8 @@ const KINDS = {
   fault: [{ type: "fault" }, ({ layer }) => layer !== "switch" && layer !== "source"],
   faultBehind: [{ type: "fault" }, ({ layer }) => layer === "switch"],
   defect: [{ type: "defect" }, (device) => device.closed !== undefined],
-  repaired: [{ type: "repaired" }, (device) => device.faulted || device.defective],
+  faultRepaired: [{ type: "repaired", of: "fault" }, (device) => device.faulted],
+  defectRepaired: [{ type: "repaired", of: "defect" }, (device) => device.defective],
 } satisfies Record<string, [object, (device: Device) => unknown]>;
 
 type Kind = keyof typeof KINDS;

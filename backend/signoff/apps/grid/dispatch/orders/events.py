@@ -20,6 +20,7 @@ class FieldEvent(BaseModel, extra="forbid"):
     type: Literal["switch", "trip", "fault", "defect", "repaired", "step_failed"]
     device: str | None = Field(default=None, max_length=200, description="A key such as line:5, or a name.")
     closed: StrictBool | None = None
+    of: Literal["fault", "defect"] | None = Field(default=None, description="What a repair mended.")
     order: StrictInt | None = Field(default=None, ge=1, le=10**9)
     step: StrictInt | None = None
     note: str = Field(default="", max_length=2000)
@@ -33,6 +34,8 @@ class FieldEvent(BaseModel, extra="forbid"):
             raise ValueError(
                 f"an event of type {self.type} takes {' and '.join(needed)}, and may have a note"
             )
+        if self.of and self.type != "repaired":
+            raise ValueError("only an event of type repaired takes of")
         return self
 
 
@@ -116,5 +119,6 @@ def _happened(now: Positions, event: FieldEvent) -> tuple[str, State, Text, list
     ):
         raise GridProblem(note("unknown_device", device=text))
     kind = ("closed" if event.closed else "opened") if event.type == "switch" else event.type
+    kind = f"{event.of}_{kind}" if event.of else kind
     state, words, warnings = grid.apply_event(now.network, now.state, kind, device)
     return device.key, state, Text.of(words), [*map(Text.of, warnings)]

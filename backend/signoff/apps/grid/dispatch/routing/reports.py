@@ -14,6 +14,7 @@ _BEHIND_ZH = "SW ?(?:之后|后面|后段|后|下游)的?"
 _IS = r"(?:is |was |has |has been |got )?(?:now |just )?"
 _ON_SITE = r"(?: (?:in the field|on site|by hand|manually|locally|by the crew|by scada|now))*"
 _REPAIRED = "(?:repaired|fixed)"
+_REPAIRED_ZH = "已?经?(?:修复|修好|抢修完[毕成])了?"
 _LEAD = r"(?:(?:(?:please )?(?:record|log|note)|(?:the )?(?:crew|scada) reports?)(?: that|:)? |请?记录:? ?)?"
 # What may follow the report of a fault without changing what is asked.
 _HANDLE_IT = (
@@ -41,10 +42,12 @@ _REPORTS = {
     rf"|(?:DEV ?上?|{_BEHIND_ZH})(?:发生|出现|有|出)?了?{_FAULT_ZH}(?:跳闸)?了?|DEV ?跳闸了?"
     rf"){_HANDLE_IT}",
     "fault_trip": rf"(?:SW {_IS}tripped (?:on|with) {_FAULT}|SW ?故障跳闸了?){_HANDLE_IT}",
-    "repaired": rf"{_ANY} {_IS}{_REPAIRED}|{_FAULT} (?:(?:on|at|in) DEV|{_BEHIND}) {_IS}{_REPAIRED}"
+    "fault_repaired": rf"{_FAULT} (?:(?:on|at|in) DEV|{_BEHIND}) {_IS}{_REPAIRED}"
+    rf"|(?:DEV ?的?故障|{_BEHIND_ZH}(?:故障)?){_REPAIRED_ZH}",
+    "repaired": rf"{_ANY} {_IS}{_REPAIRED}"
     rf"|(?:the )?repair of {_ANY}(?: is (?:done|complete|finished))"
     rf"|(?:we|the crew) (?:have |has )?{_REPAIRED} {_ANY}"
-    rf"|(?:{_ANY} ?的?|{_BEHIND_ZH})(?:故障)?已?经?(?:修复|修好|抢修完[毕成])了?",
+    rf"|{_ANY} ?的?(?:故障|缺陷)?{_REPAIRED_ZH}",
     "trip": rf"SW {_IS}tripped|SW ?已?经?跳闸了?",
     "defect": r"SW (?:is (?:stuck|defective|jammed)|failed to (?:open|close|operate))"
     r"|SW ?(?:拒动|卡涩|有缺陷)了?",

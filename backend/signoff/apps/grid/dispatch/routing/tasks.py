@@ -9,6 +9,7 @@ EVENTS: dict[str, list[dict[str, str | bool]]] = {
     "report_opened": [{"type": "switch", "closed": False}],
     "report_closed": [{"type": "switch", "closed": True}],
     "report_fault_trip": [{"type": "fault"}, {"type": "trip"}],
+    "report_fault_repaired": [{"type": "repaired", "of": "fault"}],
     **{f"report_{kind}": [{"type": kind}] for kind in ("trip", "fault", "defect", "repaired")},
 }
 TASKS: dict[Specialist, tuple[str, ...]] = {
