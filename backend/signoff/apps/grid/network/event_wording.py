@@ -72,6 +72,32 @@ EVENT_WORDING: dict[str, tuple[str, str]] = {
         "Treat {device} as live: the record does not show all that feeds it.",
         "请将 {device} 视为带电：记录未反映其全部电源。",
     ),
+    # Tags that belong to no work
+    "tag_is_newer": (
+        "{by} hung a tag on {device} after this order was drafted, so the order may not lift it.",
+        "{by} 在本票拟写之后给 {device} 挂牌，本票不得摘除。",
+    ),
+    "anothers_tag": (
+        "The tag that {by} hung on {device} is no part of this work. Have it removed first.",
+        "{by} 在 {device} 上挂的标示牌不属于本项工作，请先另行摘除。",
+    ),
+    "anothers_tag_unnamed": (
+        "The tag on {device} is no part of this work. Have it removed first.",
+        "{device} 上的标示牌不属于本项工作，请先另行摘除。",
+    ),
+    "lifts_tag": (
+        "Step {step} lifts the tag that {by} hung on {device}. Check with them before you sign.",
+        "第 {step} 步将摘除 {by} 在 {device} 上挂的标示牌，签发前请与其确认。",
+    ),
+    "lifts_tag_unnamed": (
+        "Step {step} lifts a tag on {device} that belongs to no work. "
+        "Look up who hung it in the shift log, and check with them before you sign.",
+        "第 {step} 步将摘除 {device} 上不属于任何工作的标示牌。请在值班日志中查明挂牌人，签发前与其确认。",
+    ),
+    "own_work_and_loose_tag": (
+        "No other work's earth or tag is lifted, but a tag that a person hung is: see the warnings.",
+        "未拆除其他工作的接地线和标示牌，但摘除了人工悬挂的标示牌，详见警告。",
+    ),
     # Open items
     "open_fault": (
         "{device} has a fault. It is switched off, and not repaired.",

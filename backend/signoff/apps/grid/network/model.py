@@ -71,6 +71,15 @@ class Tag(BaseModel, frozen=True):
     holder: str = ""
 
 
+class Hanging(BaseModel, frozen=True):
+    """Who hung a tag, and when. It tells a tag from a later one in the same place."""
+
+    tag: Tag
+    by: str
+    at: str
+    by_order: bool = False
+
+
 class Fault(BaseModel, frozen=True):
     """`device` has the fault, or is the switch that it lies behind. No suspect may be energised."""
 
@@ -107,6 +116,7 @@ class State(BaseModel, frozen=True):
     earths: list[str] = []
     proved_dead: list[str] = []
     tags: list[Tag] = []
+    hangings: list[Hanging] = []
     faults: list[Fault] = []
     # Switches that protection opened, and switches that failed to operate.
     tripped: list[str] = []

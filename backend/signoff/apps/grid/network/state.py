@@ -1,8 +1,9 @@
 """Recording steps and field events in an operating state."""
 
 import hashlib
+from datetime import UTC, datetime
 
-from signoff.apps.grid.network.model import Device, Fault, GridProblem, Move, State, Step, Tag, note
+from signoff.apps.grid.network.model import Device, Fault, GridProblem, Hanging, Move, State, Step, Tag, note
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.network.suspects import behind
 
@@ -28,8 +29,17 @@ def apply_step(network: Network, state: State, step: Step) -> State:
             earths, proved = sorted({*earths, key}), sorted(set(proved) - {key})
         case "remove_earth":
             earths = sorted(set(earths) - {key})
-    state = state.model_copy(update={"earths": earths, "proved_dead": proved, "tags": tags})
+    hangings = [each for each in state.hangings if each.tag in tags]
+    state = state.model_copy(
+        update={"earths": earths, "proved_dead": proved, "tags": tags, "hangings": hangings}
+    )
     return _close_finished_work(network, state, step.holder) if step.holder else state
+
+
+def with_hanging(state: State, tag: Tag, by: str, by_order: bool = False) -> State:
+    hanging = Hanging(tag=tag, by=by, at=datetime.now(UTC).isoformat(), by_order=by_order)
+    others = [each for each in state.hangings if (each.tag, each.by) != (tag, by)]
+    return state.model_copy(update={"hangings": [*others, hanging]})
 
 
 def is_closed(network: Network, state: State, key: str) -> bool:

@@ -1,6 +1,6 @@
 """Whether an order that passed earlier still fits the network as it is now."""
 
-from signoff.apps.grid.network.model import Check, Note, Order, State, Verdict, note
+from signoff.apps.grid.network.model import Check, Note, Order, State, Tag, Verdict, note
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.network.state import apply_step, is_closed, with_position
 from signoff.apps.grid.orders.checker import check
@@ -44,9 +44,16 @@ def before_reported_steps(network: Network, state: State, order: Order, done: in
 
 def _difference(network: Network, state: State, order: Order, done: int, touches: set[str]) -> Note | None:
     """A new fault is no difference: the rules judge it."""
-    expected = order.drafted_on
-    for step in with_holders(network, expected, order).steps[:done]:
+    expected, steps = order.drafted_on, with_holders(network, order.drafted_on, order).steps
+    for step in steps[:done]:
         expected = apply_step(network, expected, step)
+    hung, to_lift = (
+        {Tag(device=step.device.key, holder=step.holder) for step in part if step.action == action}
+        for part, action in ((steps[:done], "tag"), (steps[done:], "untag"))
+    )
+    for each in state.hangings:
+        if each.tag in to_lift and each not in expected.hangings and not (each.by_order and each.tag in hung):
+            return note("tag_is_newer", device=network.device(each.tag.device), by=each.by)
 
     def facts(of: State) -> set[tuple[str, str]]:
         return (

@@ -8,7 +8,7 @@ from signoff.apps.grid.network.graph import Mask
 from signoff.apps.grid.network.model import Check, Note, Order, State, Step, StepReport, note
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.network.state import apply_step
-from signoff.apps.grid.orders.rules import Situation, rules_for
+from signoff.apps.grid.orders.rules import Situation, loose_tag_lifted, rules_for
 from signoff.apps.grid.orders.work import positions_after, work_of
 from signoff.apps.grid.orders.zones import after_clearing, clearing_switches, live_faults
 from signoff.apps.grid.solver.flow import extreme
@@ -52,6 +52,7 @@ class Replay:
         self.work = "" if order.goal == "resupply" else work_of(network, origin, order)
         self.reports: list[StepReport] = []
         self.warnings: list[Note] = []
+        self._lifts_loose_tag = False
         self._measured: tuple[Solution, StepReport] | None = None
         self.touches = {order.target.key} if order.target and order.goal != "relieve" else set()
         self.ever_live = self.start.tree.live.copy()
@@ -69,6 +70,8 @@ class Replay:
             code = "limits_no_worse"
         elif rule == "limits" and unrated_branches(self.network, self.ever_live):
             code = "limits_where_rated"
+        elif rule == "own_work" and self._lifts_loose_tag:
+            code = "own_work_and_loose_tag"
         return Check(rule=rule, ok=True, note=note(code))
 
     def do(self, number: int, step: Step) -> None:
@@ -86,7 +89,12 @@ class Replay:
         network = self.network
         if not network.has(step.device.key):
             raise Broken(number, "position", note("unknown_device", device=step.device))
-        at = Situation(network, self.state, self.closed, step, network.device(step.device), self.work)
+        free = self.order.goal == "typed" and not self.order.target
+        at = Situation(network, self.state, self.closed, step, network.device(step.device), self.work, free)
+        if free and (by := loose_tag_lifted(at)) is not None:
+            self._lifts_loose_tag = True
+            code = "lifts_tag" if by else "lifts_tag_unnamed"
+            self.warnings.append(note(code, step=number, device=at.device, by=by))
         for rule in rules_for(at):
             if reason := rule(at):
                 raise Broken(number, rule.__name__, reason)

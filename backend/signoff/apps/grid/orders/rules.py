@@ -12,6 +12,7 @@ from signoff.apps.grid.network.model import (
     Note,
     State,
     Step,
+    Tag,
     note,
 )
 from signoff.apps.grid.network.network import Network
@@ -30,6 +31,8 @@ class Situation:
     step: Step
     device: Device
     work: str
+    # Only a typed order with no target may lift a tag that belongs to no work.
+    may_lift_loose_tags: bool = False
 
     @property
     def switch(self) -> int:
@@ -120,7 +123,19 @@ def own_work(at: Situation) -> Note | None:
         holders = {tag.holder for tag in at.state.tags if tag not in after.tags and tag.holder}
     for other in sorted(holders - {at.work}):
         return note("anothers_work", device=at.device, held=at.network.device(other))
+    if (by := loose_tag_lifted(at)) is not None and not at.may_lift_loose_tags:
+        return note("anothers_tag" if by else "anothers_tag_unnamed", device=at.device, by=by)
     return None
+
+
+def loose_tag_lifted(at: Situation) -> str | None:
+    """Who hung the tag of no work that this step lifts: "" if that is not recorded, None if it lifts none."""
+    tag = Tag(device=at.device.key)
+    if at.step.action != "untag" or tag not in at.state.tags:
+        return None
+    if tag in apply_step(at.network, at.state, at.step).tags:
+        return None
+    return ", ".join(each.by for each in at.state.hangings if each.tag == tag)
 
 
 def faults(at: Situation) -> Note | None:

@@ -21,7 +21,7 @@ from signoff.apps.grid.dispatch.orders.store import (
     save_draft,
     save_order,
 )
-from signoff.apps.grid.network.model import Order, State, note
+from signoff.apps.grid.network.model import Order, State, Tag, note
 from signoff.errors import Stale
 from signoff.ledger import audit, reading, records, transaction
 from signoff.ledger.people import User
@@ -143,6 +143,9 @@ def _record_step(user: User, now: Positions, order: IssuedOrder, draft: Order) -
     alone = draft.model_copy(update={"steps": [step]})
     state = grid.apply_step(network, grid.before_reported_steps(network, now.state, alone, 0), step)
     state = grid.with_cuts(network, now.state, state, step.device)
+    if step.action == "tag":
+        tag = Tag(device=step.device.key, holder=step.holder)
+        state = grid.with_hanging(state, tag, user.name, by_order=True)
     done.confirmed_by, done.confirmed_at = user.name, datetime.now(UTC)
     order.done, order.reason = done.number, None
     order.status = "completed" if order.done == order.total else "in_progress"

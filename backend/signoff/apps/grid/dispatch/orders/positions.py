@@ -75,6 +75,9 @@ def _carried_over(network: "Network", saved: dict[str, Any]) -> tuple[State, lis
     def switches(keys: list[str]) -> list[str]:
         return [key for key in kept(keys) if key in network.switch_place]
 
+    def moved(tag: Tag) -> Tag:
+        return Tag(device=now[tag.device], holder=now.get(tag.holder, ""))
+
     carried = NORMAL
     for key, closed in state.off_normal().items():
         for new in switches([key]):
@@ -87,8 +90,11 @@ def _carried_over(network: "Network", saved: dict[str, Any]) -> tuple[State, lis
     ]
     rest = {
         "earths": kept(state.earths),
-        "tags": [
-            Tag(device=now[t.device], holder=now.get(t.holder, "")) for t in state.tags if t.device in now
+        "tags": [moved(tag) for tag in state.tags if tag.device in now],
+        "hangings": [
+            each.model_copy(update={"tag": moved(each.tag)})
+            for each in state.hangings
+            if each.tag.device in now
         ],
         "faults": [fault for fault in faults if fault.suspects],
         "tripped": switches(state.tripped),

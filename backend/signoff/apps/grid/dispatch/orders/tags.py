@@ -52,6 +52,7 @@ def set_tags(turn: Turn, user: User, keys: list[str], tagged: bool) -> tuple[lis
                 )
             if tagged:
                 state = grid.apply_step(now.network, state, make_step("tag", device))
+                state = grid.with_hanging(state, tag, user.name)
             elif tag in state.tags:
                 before, state = state, grid.apply_step(now.network, state, make_step("untag", device))
                 if reason := lifts_a_guard(now.network, before, state, device):
