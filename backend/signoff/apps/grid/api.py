@@ -22,7 +22,14 @@ from signoff.apps.grid.network.model import (
 )
 from signoff.apps.grid.network.network import Network
 from signoff.apps.grid.network.readers import load_network
-from signoff.apps.grid.network.state import apply_step, fingerprint, with_fault, with_hanging, with_position
+from signoff.apps.grid.network.state import (
+    apply_step,
+    fingerprint,
+    with_fault,
+    with_found_live,
+    with_hanging,
+    with_position,
+)
 from signoff.apps.grid.network.suspects import with_cuts
 from signoff.apps.grid.network.topology import (
     Facts,
@@ -103,6 +110,7 @@ __all__ = [
     "what_if",
     "with_cuts",
     "with_fault",
+    "with_found_live",
     "with_hanging",
     "with_holders",
     "with_position",

@@ -112,6 +112,10 @@ EVENT_WORDING: dict[str, tuple[str, str]] = {
         "A fault behind {device} is neither located nor switched off.",
         "{device} 之后有故障，位置尚未查明，也未停电。",
     ),
+    "open_found_live": (
+        "{device} tested live, and has not been proved dead since. Treat it as live.",
+        "{device} 验电时带电，此后尚未验明无电，请视为带电。",
+    ),
     "open_earth": ("{device} is earthed.", "{device} 已接地。"),
     "open_tag": ("{device} is tagged.", "{device} 已挂牌。"),
     "open_tag_for": ("{device} is tagged for the work on {held}.", "{device} 因 {held} 检修而挂牌。"),

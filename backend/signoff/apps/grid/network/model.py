@@ -115,6 +115,8 @@ class State(BaseModel, frozen=True):
     branches: dict[str, bool] = {}
     earths: list[str] = []
     proved_dead: list[str] = []
+    # Equipment that failed its proof of dead, and has passed none since.
+    found_live: list[str] = []
     tags: list[Tag] = []
     hangings: list[Hanging] = []
     faults: list[Fault] = []

@@ -25,6 +25,9 @@ def apply_step(network: Network, state: State, step: Step) -> State:
             tags = [tag for tag in tags if tag not in lifted]
         case "prove_dead":
             proved = sorted({*proved, key})
+            state = state.model_copy(
+                update={"found_live": [each for each in state.found_live if each != key]}
+            )
         case "earth":
             earths, proved = sorted({*earths, key}), sorted(set(proved) - {key})
         case "remove_earth":
@@ -40,6 +43,25 @@ def with_hanging(state: State, tag: Tag, by: str, by_order: bool = False) -> Sta
     hanging = Hanging(tag=tag, by=by, at=datetime.now(UTC).isoformat(), by_order=by_order)
     others = [each for each in state.hangings if (each.tag, each.by) != (tag, by)]
     return state.model_copy(update={"hangings": [*others, hanging]})
+
+
+def with_found_live(network: Network, state: State, device: Device) -> State:
+    """A proof of dead failed, which also voids those of all that is joined to the device."""
+    state = state.model_copy(update={"found_live": sorted({*state.found_live, device.key})})
+    proved = [key for key in state.proved_dead if not found_live_at(network, state, key)]
+    return state.model_copy(update={"proved_dead": proved})
+
+
+def found_live_at(network: Network, state: State, key: str) -> list[Device]:
+    """The equipment that tested live and is this device, or shares a dead section with it."""
+    if not state.found_live:
+        return []
+    section = network.wiring.region([network.vertex(key)], network.closed(state).__getitem__)
+    if network.wiring.root in section:
+        section = set()
+    return [
+        network.device(each) for each in state.found_live if each == key or network.vertex(each) in section
+    ]
 
 
 def is_closed(network: Network, state: State, key: str) -> bool:
@@ -134,6 +156,7 @@ def fingerprint(network: Network, state: State) -> str:
         network.digest,
         network.closed(state).tobytes(),
         sorted((tag.device, tag.holder) for tag in state.tags),
+        state.found_live,
         *map(sorted, (state.earths, state.proved_dead, state.suspects(), state.tripped, state.defective)),
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

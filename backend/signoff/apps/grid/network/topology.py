@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from signoff.apps.grid.network.data import Point
 from signoff.apps.grid.network.model import BRANCH_KINDS, NORMAL, Device, State, Tag
 from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.network.state import found_live_at
 from signoff.apps.grid.solver.flow import figure, loading_of, outage_vertices
 from signoff.apps.grid.solver.newton import solver_for
 
@@ -43,6 +44,8 @@ class Facts(BaseModel):
     faulted: bool
     # The switch behind which a fault lies that may be on this device.
     suspected_behind: Device | None
+    # What failed a proof of dead: this device, or one that is joined to it.
+    found_live: list[Device]
     tripped: bool
     defective: bool
     tags: list[Tag]
@@ -155,6 +158,7 @@ def describe(network: Network, state: State, device: Device | str) -> Facts:
         earthed=device.key in state.earths,
         faulted=any(fault.located and fault.device == device.key for fault in state.faults),
         suspected_behind=network.device(behind[0]) if behind else None,
+        found_live=found_live_at(network, state, device.key),
         tripped=device.key in state.tripped,
         defective=device.key in state.defective,
         tags=[tag for tag in state.tags if device.key in (tag.device, tag.holder)],

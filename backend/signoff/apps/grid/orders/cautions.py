@@ -7,6 +7,7 @@ import numpy as np
 from signoff.apps.grid.network.graph import Mask
 from signoff.apps.grid.network.model import GENERATOR_KINDS, Note, State, note
 from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.network.state import found_live_at
 from signoff.apps.grid.orders.replay import Replay
 from signoff.apps.grid.orders.work import is_left_dead
 from signoff.apps.grid.orders.zones import fixed_switches, live_faults, protecting_breakers, vertices_of
@@ -23,7 +24,7 @@ def not_checked(replay: Replay) -> list[Note]:
 
 def cautions(replay: Replay) -> list[Note]:
     network, order = replay.network, replay.order
-    notes = [*_supply(replay), *_faults(replay), *_redundancy(replay), *replay.warnings]
+    notes = [*_found_live(replay), *_supply(replay), *_faults(replay), *_redundancy(replay), *replay.warnings]
     if replay.already_over:
         notes.append(
             note("existing_violations", count=replay.already_over, remaining=replay.stated.count(replay.now))
@@ -40,6 +41,14 @@ def cautions(replay: Replay) -> list[Note]:
         ]
         notes += [note("left_off_normal", devices=[*map(network.device, left)])] if left else []
     return notes
+
+
+def _found_live(replay: Replay) -> Iterator[Note]:
+    """Failed proofs of dead on what the order touches, or on what is joined to that at its end."""
+    network, keys = replay.network, replay.first_state.found_live
+    at_end = replay.state.model_copy(update={"found_live": keys})
+    near = {each.key for key in replay.touches if keys for each in found_live_at(network, at_end, key)}
+    yield from (note("open_found_live", device=network.device(key)) for key in sorted(near))
 
 
 def _supply(replay: Replay) -> Iterator[Note]:

@@ -16,7 +16,7 @@ import "./log.css";
 const PERIODS = [8, 12, 24, 72, 168];
 
 interface OpenItem extends Worded {
-  kind: "fault" | "supply" | "order" | "earth" | "tag" | "defect" | "position";
+  kind: "found_live" | "fault" | "supply" | "order" | "earth" | "tag" | "defect" | "position";
   device: string | null;
   order: number | null;
 }
@@ -43,7 +43,7 @@ function Sections({ log }: { log: ShiftLog }) {
         <ul className="plain-list">
           {log.open.map((item) => (
             <li key={item.text}>
-              <Badge tone={item.kind === "fault" || item.kind === "supply" ? "danger" : "neutral"}>
+              <Badge tone={["found_live", "fault", "supply"].includes(item.kind) ? "danger" : "neutral"}>
                 {t.items[item.kind]}
               </Badge>
               <Link href={place(item)}>{say(item)}</Link>

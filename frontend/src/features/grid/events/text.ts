@@ -30,6 +30,7 @@ export const useEventText = defineText(
     omitted: "The oldest entries of this period are left out. Choose a shorter one, or see the audit.",
     columns: ["Time", "By", "Entry"],
     items: {
+      found_live: "Tested live",
       fault: "Fault",
       supply: "Off supply",
       order: "Order",
@@ -69,6 +70,7 @@ export const useEventText = defineText(
     omitted: "此时段较早的记录未列出。请缩短时段，或查看审计。",
     columns: ["时间", "记录人", "内容"],
     items: {
+      found_live: "验电带电",
       fault: "故障",
       supply: "失电",
       order: "操作票",

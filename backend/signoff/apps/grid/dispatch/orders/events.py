@@ -103,6 +103,8 @@ def _step_failed(now: Positions, order: IssuedOrder) -> tuple[str, State, Text, 
         state, words, _ = grid.apply_event(now.network, state, "defect", now.network.device(step.key))
         warnings = [Text.of(words)]
     elif step.action == "prove_dead":
+        if now.network.has(step.key):
+            state = grid.with_found_live(now.network, state, now.network.device(step.key))
         warnings = [Text.of(note("found_live", device=step.device))]
     told = Text(
         text=f"Step {step.number} of {order.label} failed ({step.text}), and the order is stopped.",

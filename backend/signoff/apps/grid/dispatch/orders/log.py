@@ -33,7 +33,7 @@ _WORDING: dict[str, Words] = {
 
 
 class OpenItem(Text, frozen=True):
-    kind: Literal["fault", "supply", "order", "earth", "tag", "defect", "position"]
+    kind: Literal["found_live", "fault", "supply", "order", "earth", "tag", "defect", "position"]
     device: str | None = None
     order: int | None = None
 
@@ -97,7 +97,8 @@ def open_items(db: Connection, team: str, now: Positions) -> list[OpenItem]:
         if reason:
             text, text_zh = f"{text} {reason.text}", text_zh + reason.text_zh
         orders.append(OpenItem(kind="order", order=order.number, text=text, text_zh=text_zh))
-    return [*_faults(now), *orders, *_equipment(now)]
+    found_live = [_item(now, "found_live", "open_found_live", key) for key in now.state.found_live]
+    return [*found_live, *_faults(now), *orders, *_equipment(now)]
 
 
 def _item(now: Positions, kind: str, code: str, key: str, **more: Any) -> OpenItem:

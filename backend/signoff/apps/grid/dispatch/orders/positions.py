@@ -56,7 +56,7 @@ def _named_in(state: State) -> set[str]:
     marks: list[Tag | Move] = [*state.tags, *state.moves]
     held = (key for each in marks for key in (each.device, each.holder) if key)
     faulted = [*state.suspects(), *(fault.device for fault in state.faults), *state.tripped, *state.defective]
-    return {*state.off_normal(), *state.earths, *state.proved_dead, *held, *faulted}
+    return {*state.off_normal(), *state.earths, *state.proved_dead, *state.found_live, *held, *faulted}
 
 
 def _carried_over(network: "Network", saved: dict[str, Any]) -> tuple[State, list[str]]:
@@ -90,6 +90,7 @@ def _carried_over(network: "Network", saved: dict[str, Any]) -> tuple[State, lis
     ]
     rest = {
         "earths": kept(state.earths),
+        "found_live": kept(state.found_live),
         "tags": [moved(tag) for tag in state.tags if tag.device in now],
         "hangings": [
             each.model_copy(update={"tag": moved(each.tag)})

@@ -56,6 +56,7 @@ MARKS: dict[str, Words] = {
     "earthed": ("earthed", "已接地"),
     "faulted": ("has a fault", "有故障"),
     "suspected_behind": ("in the section of a fault that is not located", "位于未查明故障的区段"),
+    "found_live": ("to be treated as live, after a failed proof of dead", "验电时带电，须视为带电"),
     "tripped": ("tripped", "已跳闸"),
     "defective": ("failed to operate", "操作失败"),
 }
@@ -133,6 +134,8 @@ def write_facts(page: Markdown, data: Data) -> None:
 
 def _write_device(page: Markdown, facts: Data) -> None:
     condition = [("energised", "带电") if facts["energised"] else ("dead", "不带电")]
+    if facts["found_live"] and not facts["energised"]:
+        condition = [("switched off", "已断开电源")]
     if facts["closed"] is not None:
         english, chinese = POSITION[facts["normally_closed"]]
         condition = [POSITION[facts["closed"]], (f"normally {english}", f"正常为{chinese}")]

@@ -72,8 +72,8 @@ def device_condition(query: Query, sources: Sources) -> Data:
             "earthed": facts.earthed,
             "tagged": bool(facts.tags),
             "faulted": facts.faulted,
-            "live": facts.energised,
-            "dead": not facts.energised,
+            "live": facts.energised or bool(facts.found_live),
+            "dead": not facts.energised and not facts.found_live,
         }
         also = [name for name in ("live", "dead", "earthed", "tagged", "faulted") if truth[name]]
         needless = {
@@ -86,6 +86,7 @@ def device_condition(query: Query, sources: Sources) -> Data:
                 "device": plain(facts.device),
                 "holds": truth[asked],
                 "also": also,
+                "found_live": [*map(plain, facts.found_live)],
                 "behind": facts.suspected_behind and facts.suspected_behind.name,
             }
         )
@@ -106,6 +107,12 @@ def write_condition(page: Markdown, data: Data) -> None:
         )
         if also := [CONDITIONS[name][0] for name in answer["also"]]:
             page.say("It {also}.", "该设备{also}。", also=also)
+        if answer["found_live"]:
+            page.say(
+                "{found_live} tested live, and has not been proved dead since.",
+                "{found_live} 验电时带电，此后尚未验明无电。",
+                **answer,
+            )
         if answer["behind"]:
             page.say(
                 "A fault behind {behind} has not been located, and may be here.",
