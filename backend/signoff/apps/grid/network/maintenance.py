@@ -46,6 +46,8 @@ class Record(BaseModel):
     device: Device | None
     device_text: str
     date: dt.date | None
+    # A day that has not come is no day on which work was done, so it stands here in place of `date`.
+    future_date: dt.date | None = None
     work: str
     details: dict[str, str] = {}
 
@@ -74,8 +76,17 @@ def maintenance_history(
         except Problem as problem:
             raise Unreadable(f"Cannot read {file.name}. {problem.message}") from problem
     wanted = network.device(device) if device else None
+    # It is tomorrow already in some time zones.
+    latest = dt.datetime.now(dt.UTC).date() + dt.timedelta(days=1)
+    own = [
+        record.model_copy(update={"date": None, "future_date": record.date})
+        if record.date and record.date > latest
+        else record
+        for record in records
+        if wanted is None or record.device == wanted
+    ]
     return History(
-        records=[record for record in records if wanted is None or record.device == wanted],
+        records=_newest_first(own),
         sample=path is None and network.sample,
         unmatched=list(dict.fromkeys(record.device_text for record in records if not record.device))[:20],
     )

@@ -15,11 +15,14 @@ _ANY_DATE = re.compile(
     r"|completed|performed|done|last(inspected|serviced|tested)"
 )
 _TIME_OF_DAY = re.compile("^time$|时间$")
-_OF_SOMETHING_ELSE = re.compile(
-    r"next|due|plan(?!t)|schedul|target|expect|forecast|estimat|deadline|request|rais|order(ed)?date|creat|updat"
-    r"|modif|enter|instal|commission|inservice|energi[sz]|manufact|buil[dt]|purchas|deliver|warrant|expir|retire"
-    r"|下次|计划|预计|安排|申请|创建|更新|录入|安装|投运|投产|出厂|生产|制造|购|质保|到期"
+# A heading is taken only if it is made of these words. Any other may make it a plan or a deadline.
+_MAY_BE_OF_THE_WORK = re.compile(
+    r"(date|day|time|stamp|when|on|at|of|the|last|latest|actual|complet(ed?|ion)|performed|done|finish(ed)?"
+    r"|clos(ed?|ure)|execut(ed|ion)|end(ed)?|start(ed)?|inspect(ed|ion)|serviced?|maint(enance|ained)?"
+    r"|work(ed)?|test(ed)?|repair(ed)?|patrol(led)?|visit(ed)?|check(ed)?|job|activity|overhaul(ed)?"
+    r"|日期|时间|上次|最近|实际|完成|完工|竣工|结束|开始|开工|检修|检查|巡[视检线]|维[护修]|试验|工作|作业|消缺)+"
 )
+_DATE_FORMAT = re.compile(r"\((?:[dmyhs年月日\W]+|utc|gmt|local|iso[ 0-9]*)\)")
 # The best first. A date that fits none of these is taken only if the file has no other.
 _OF_THE_WORK = [
     re.compile(r"complet|perform|done|finish|clos|executed|^(actual)?end|完成|完工|竣工|结束"),
@@ -54,8 +57,8 @@ def find_columns(header: list[str]) -> dict[str, int] | None:
 
 def _date_of_work(header: list[str], headings: list[str], dates: list[int]) -> int:
     # What stands in brackets counts here, as in "Date (planned)".
-    words = {place: re.sub(r"[\W_]", "", fold(header[place][:100])) for place in dates}
-    possible = [place for place in dates if not _OF_SOMETHING_ELSE.search(words[place])]
+    words = {place: re.sub(r"[\W_]", "", _DATE_FORMAT.sub("", fold(header[place][:100]))) for place in dates}
+    possible = [place for place in dates if _MAY_BE_OF_THE_WORK.fullmatch(words[place])]
 
     def rank(place: int) -> tuple[int, bool]:
         forms = (words[place], headings[place])

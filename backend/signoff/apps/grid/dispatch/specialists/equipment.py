@@ -166,7 +166,8 @@ def maintenance_records(query: Query, sources: Sources) -> Data:
     network = load_positions(sources).network
     keys: list[str | None] = [*query.devices] or [None]
     histories = [grid.maintenance_history(network, sources.maintenance, key) for key in keys]
-    records = [record for history in histories for record in history.records]
+    records = [record for history in histories for record in history.records if not record.future_date]
+    future = [record for history in histories for record in history.records if record.future_date]
     oldest = not query.devices and query.mentions(
         r"overdue|oldest|longest|\bnot\b|\bdue\b|最久|超期|超过|没有?检修|未检修"
     )
@@ -183,6 +184,7 @@ def maintenance_records(query: Query, sources: Sources) -> Data:
         ],
         "shown": len(shown),
         "total": len(records),
+        "future": [f"{record.device_text} {record.future_date}" for record in future[:MOST_LISTED]],
         "oldest": oldest,
         "sample": histories[0].sample,
         "has_file": bool(sources.maintenance),
@@ -219,6 +221,12 @@ def write_history(page: Markdown, data: Data) -> None:
         )
     columns = {"date": ("Date", "日期"), "device_text": ("Device", "设备"), "work": ("Work", "工作内容")}
     page.table(columns | {"details": ("Details", "其他")}, data["records"])
+    if data["future"]:
+        page.say(
+            "Rows dated in the future are not counted as work done: {future}.",
+            "日期在未来的记录不计为已完成的检修：{future}。",
+            **data,
+        )
     if data["unmatched"]:
         page.say(
             "The file also names devices that the network does not have: {unmatched}.",
