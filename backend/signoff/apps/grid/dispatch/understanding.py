@@ -1,6 +1,7 @@
 """The first layer: which specialists, about which devices."""
 
 import re
+from dataclasses import replace
 from typing import Literal, cast
 
 from langgraph.types import Command, Send
@@ -14,7 +15,12 @@ from signoff.apps.grid.dispatch.page import Markdown, Words
 from signoff.apps.grid.dispatch.routing.clauses import Names
 from signoff.apps.grid.dispatch.routing.commands import read_command, reports_progress
 from signoff.apps.grid.dispatch.routing.model import reroute
-from signoff.apps.grid.dispatch.routing.reports import holds_fault_report, read_question, read_report
+from signoff.apps.grid.dispatch.routing.reports import (
+    holds_fault_report,
+    read_question,
+    read_report,
+    troubles_told,
+)
 from signoff.apps.grid.dispatch.routing.rules import MAX_CHARACTERS, route_by_rules, routed_to
 from signoff.apps.grid.dispatch.routing.tasks import EVENTS, Routing, Specialist, Task
 from signoff.apps.grid.dispatch.state import Doubt, Job, State, language_of
@@ -39,6 +45,13 @@ DOMAINS: dict[str, Words] = {
     "advice": ("Advice: draft or check a switching order", "操作建议：拟写或校核操作票"),
 }
 NONE = "none"
+_UNRECORDED: Words = (
+    "**Nothing was recorded.** To record a fault or a trip, send one event in each message, with the "
+    "device's name: “… has a fault” for equipment, and “… tripped”, “… is stuck” or "
+    "“there is a fault behind …” for a switch.",
+    "**未作任何记录。** 如需记录故障或跳闸，请每条消息只报告一件事，并写明设备名称："
+    "设备用“……发生故障”，开关用“……跳闸”“……拒动”或“……之后有故障”。",
+)
 _COURTESY = re.compile(
     r"(?i)(?:hi|hello|hey|good \w+|thanks|thank you|cheers|help|what can you do|[你您]好|谢谢|帮助)\W*"
 )
@@ -73,10 +86,14 @@ def _read(state: State, sources: Sources) -> Routing:
         return Routing([Task(task, question)], plain=True)
     if repeated := repeated_tasks(question, _memory(state), names):
         return Routing(repeated, plain=True)
-    routing = route_by_rules(question, names)
+    routing, troubles = route_by_rules(question, names), troubles_told(question, names)
     if not routing.tasks and holds_fault_report(question, names):
-        return Routing([Task("fault", question)], plain=True)
-    return routing
+        routing = Routing([Task("fault", question)], plain=True)
+    asks = any(task.name == "fault" for task in routing.tasks)
+    # The question about a fault settles one event, so it would drop the others unseen.
+    if (asks and troubles > 1) or (troubles and not routing.tasks):
+        return Routing(plain=True, unrecorded=True)
+    return replace(routing, unrecorded=troubles > 0)
 
 
 def _is_open(team: str, order: int) -> bool:
@@ -101,7 +118,7 @@ async def route(state: State) -> Command[Next]:
         "confirmed": False,
         "read_back": "",
     }
-    by = "rules"
+    by, unrecorded = "rules", routing.unrecorded
     if question and not routing.plain and has_model():
         try:
             chosen = await reroute(question, routing)
@@ -113,6 +130,11 @@ async def route(state: State) -> Command[Next]:
                     f"模型未能完成路由，已改用规则。{error.message}",
                 )
             ]
+    if unrecorded and not any(task.name == "fault" for task in routing.tasks):
+        update["read_back"] = notice = Markdown(language_of(state)).pick(*_UNRECORDED)
+        if not routing.tasks:
+            await note_route([], by, tasks=[])
+            return Command(update=update | reply(notice, "refused", route=[], routed_by=by), goto=FINISH)
     if routing.unsure:
         return Command(update=update, goto="ask_route")
     return await _hand_out(state, routing, by, update)

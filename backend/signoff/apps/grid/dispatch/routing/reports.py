@@ -3,7 +3,9 @@
 import re
 import unicodedata
 
-from signoff.apps.grid.dispatch.routing.clauses import NO_NAMES, Names, with_placeholders
+from signoff.apps.grid.dispatch.routing.clauses import NO_NAMES, Names, clauses_of, with_placeholders
+from signoff.apps.grid.dispatch.routing.lexicon import lexicon
+from signoff.apps.grid.dispatch.routing.rules import MAX_CHARACTERS
 
 _LONGEST = 300
 _ANY = "(?:DEV|SW)"
@@ -35,7 +37,8 @@ def _moved(verb: str, position: str, chinese: str) -> str:
 
 
 _REPORTS = {
-    "fault": rf"(?:DEV(?:, DEV)*(?: and DEV)? have (?:faults|tripped)|DEV(?: ?[和、] ?DEV)+ ?[均都]?发生故障"
+    "fault": rf"(?:DEV(?:, DEV)*(?: and DEV)? (?:both |all |each )?have (?:faults|tripped|{_FAULT})"
+    rf"|DEV(?: ?[和、] ?DEV)+ ?[均都]?(?:发生|有)故障"
     rf"|DEV (?:has|has got|has had) {_FAULT}|DEV {_IS}(?:faulted|tripped|faulty)|DEV fault"
     rf"|(?:there is |we have |isolate )?{_FAULT} (?:is |was found |has occurred )?(?:(?:on|at|in) DEV"
     rf"|{_BEHIND})"
@@ -54,6 +57,9 @@ _REPORTS = {
     "opened": _moved("opened", "open", "断开|拉开|分闸"),
     "closed": _moved("closed", "closed", "合上|合闸"),
 }
+_TROUBLE = re.compile(
+    r"\b(?:fault(?:s|ed|y)?\b(?! (?:level|current|history))|tripped|short circuit)|故障|跳闸"
+)
 _CONDITIONS = {
     "earthed": "earthed|grounded|接地",
     "tagged": "tagged(?: out)?|挂牌",
@@ -95,6 +101,15 @@ def read_report(message: str, names: Names = NO_NAMES) -> str | None:
 def holds_fault_report(message: str, names: Names = NO_NAMES) -> bool:
     """Whether a part of the message reads as the report of a fault. That is enough to ask, not to record."""
     return bool(re.search(_REPORTS["fault"], with_placeholders(message[:_LONGEST], names)))
+
+
+def troubles_told(message: str, names: Names = NO_NAMES) -> int:
+    """How many clauses tell of a device's fault or trip, in any words, without asking or supposing it."""
+    return sum(
+        bool(clause.mentions and _TROUBLE.search(clause.text))
+        for clause in clauses_of(message[:MAX_CHARACTERS], names)
+        if clause.role != "supposed" and not lexicon().grammar["asking"].within(clause.text)
+    )
 
 
 def read_question(message: str, names: Names = NO_NAMES) -> str | None:

@@ -47,6 +47,8 @@ class Routing:
     tasks: list[Task] = field(default_factory=list)
     plain: bool = False
     unsure: bool = False
+    # The message tells of a fault or a trip, and no task will record it or ask about it.
+    unrecorded: bool = False
 
     @property
     def route(self) -> list[Specialist]:
