@@ -22,6 +22,15 @@ def history(sample, folder, text):
         "device,date,work\nLine 5,4 Mar 2024 10:30,Patrol\n",
         "device,date,work\nLine 5,45355,Patrol\n",
         "device,install date,inspection date,work\nLine 5,1999-01-01,2024-03-04,Patrol\n",
+        *(
+            f"device,{heading},inspection date,work\nLine 5,2026-06-30,2024-03-04,Patrol\n"
+            for heading in (
+                "est. completion date",
+                "required completion date",
+                "End date (TBC)",
+                "要求完成日期",
+            )
+        ),
         "device,Date (planned),Date (actual),work\nLine 5,2024-01-01,2024-03-04,Patrol\n",
         "device,start date,work date,Completed on,work\nLine 5,2024-01-01,2024-01-02,2024-03-04,Patrol\n",
         "device,time,report date,Date (dd.mm.yyyy),work\nLine 5,10:30,01.01.2024,04.03.2024,Patrol\n",

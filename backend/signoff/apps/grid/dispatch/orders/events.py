@@ -120,7 +120,7 @@ def _happened(now: Positions, event: FieldEvent) -> tuple[str, State, Text, list
         device := now.network.device(text) if now.network.has(text) else grid.exact_device(now.network, text)
     ):
         raise GridProblem(note("unknown_device", device=text))
-    kind = ("closed" if event.closed else "opened") if event.type == "switch" else event.type
+    kind: str = ("closed" if event.closed else "opened") if event.type == "switch" else event.type
     kind = f"{event.of}_{kind}" if event.of else kind
     state, words, warnings = grid.apply_event(now.network, now.state, kind, device)
     return device.key, state, Text.of(words), [*map(Text.of, warnings)]
