@@ -133,6 +133,19 @@ def record(tab, kind, device):
     tab.press("Read back")
 
 
+def test_the_repair_of_a_fault_leaves_its_breaker_defective(room, visit):
+    for kind in ("fault", "defect"):
+        room.asker.post("/api/network/events", type=kind, device="switch:321")
+    tab = visit(room.asker, "/network")
+    record(tab, "A fault was repaired, on equipment or behind a breaker", "Switch 321")
+    expect(tab.dialog).to_contain_text(
+        re.compile("The fault behind Switch 321 is repaired.*failed to operate")
+    )
+    tab.press("Yes, record it")
+    expect(tab.dialog).to_have_count(0)
+    assert [item["kind"] for item in room.asker.get("/api/network/log")["open"]] == ["defect"]
+
+
 def test_an_event_is_read_back_suspends_an_order_and_goes_into_the_shift_log(room, visit):
     issue(room)
     tab = visit(room.asker, "/network")
