@@ -122,6 +122,7 @@ def test_a_failed_proof_of_dead_stays_open_until_one_passes(room):
     "message",
     [
         "Switch 3 has a fault",
+        "Switch 3 failed",
         "Switch 1 tripped, Line 2 has a fault",
         "Line 2 has a fault and Switch 1 tripped",
         "Switch 1 tripped. What feeds Bus 1?",

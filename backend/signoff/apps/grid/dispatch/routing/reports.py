@@ -58,7 +58,7 @@ _REPORTS = {
     "closed": _moved("closed", "closed", "合上|合闸"),
 }
 _TROUBLE = re.compile(
-    r"\b(?:fault(?:s|ed|y)?\b(?! (?:level|current|history))|tripped|short circuit)|故障|跳闸"
+    r"\b(?:fault(?:s|ed|y)?\b(?! (?:level|current|history))|tripped|failed|broken|short circuit)|故障|跳闸"
 )
 _CONDITIONS = {
     "earthed": "earthed|grounded|接地",
