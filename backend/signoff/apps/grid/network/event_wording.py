@@ -17,6 +17,33 @@ EVENT_WORDING: dict[str, tuple[str, str]] = {
     "recorded_repair": ("{device} is repaired.", "{device} 已修复。"),
     "recorded_repair_behind": ("The fault behind {device} is repaired.", "{device} 之后的故障已修复。"),
     "nothing_to_repair": ("No fault or defect is recorded for {device}.", "{device} 没有故障或缺陷记录。"),
+    "which_repair": (
+        "Nothing was recorded: {device} has both a fault and a switching defect. "
+        "Say “the fault on {device} is repaired”, or give the event an `of`: `fault` or `defect`.",
+        "未作记录：{device} 既有故障，又有操作缺陷。"
+        "请说“{device} 故障已修复”，或在事件中用 `of` 指明 `fault` 或 `defect`。",
+    ),
+    "which_repair_behind": (
+        "Nothing was recorded: {device} has both a defect and a fault behind it. "
+        "Give the event an `of`: `fault` or `defect`.",
+        "未作记录：{device} 本身有缺陷，其后又有故障。请在事件中用 `of` 指明 `fault` 或 `defect`。",
+    ),
+    "no_defect": (
+        "Nothing was recorded: {device} has a fault, and no switching defect. "
+        "If that is repaired, say “the fault on {device} is repaired”.",
+        "未作记录：{device} 有故障，但没有操作缺陷。如故障已修复，请说“{device} 故障已修复”。",
+    ),
+    "no_defect_behind": (
+        "Nothing was recorded: {device} itself has no defect, and the fault behind it stays. "
+        "If that fault is repaired, say “the fault behind {device} is repaired”.",
+        "未作记录：{device} 本身没有缺陷记录，其后的故障仍然保留。"
+        "如该故障已修复，请说“{device} 之后的故障已修复”。",
+    ),
+    "only_defect": (
+        "Nothing was recorded: {device} failed to operate, but has no fault on it or behind it. "
+        "If it operates again, say “{device} is repaired”.",
+        "未作记录：{device} 有操作缺陷，但没有故障记录。如已能正常操作，请说“{device} 已修复”。",
+    ),
     # What follows from an event
     "fault_located": (
         "This locates the fault behind {behind}: the rest of that section is no longer suspected.",
@@ -45,6 +72,32 @@ EVENT_WORDING: dict[str, tuple[str, str]] = {
         "Treat {device} as live: the record does not show all that feeds it.",
         "请将 {device} 视为带电：记录未反映其全部电源。",
     ),
+    # Tags that belong to no work
+    "tag_is_newer": (
+        "{by} hung a tag on {device} after this order was drafted, so the order may not lift it.",
+        "{by} 在本票拟写之后给 {device} 挂牌，本票不得摘除。",
+    ),
+    "anothers_tag": (
+        "The tag that {by} hung on {device} is no part of this work. Have it removed first.",
+        "{by} 在 {device} 上挂的标示牌不属于本项工作，请先另行摘除。",
+    ),
+    "anothers_tag_unnamed": (
+        "The tag on {device} is no part of this work. Have it removed first.",
+        "{device} 上的标示牌不属于本项工作，请先另行摘除。",
+    ),
+    "lifts_tag": (
+        "Step {step} lifts the tag that {by} hung on {device}. Check with them before you sign.",
+        "第 {step} 步将摘除 {by} 在 {device} 上挂的标示牌，签发前请与其确认。",
+    ),
+    "lifts_tag_unnamed": (
+        "Step {step} lifts a tag on {device} that belongs to no work. "
+        "Look up who hung it in the shift log, and check with them before you sign.",
+        "第 {step} 步将摘除 {device} 上不属于任何工作的标示牌。请在值班日志中查明挂牌人，签发前与其确认。",
+    ),
+    "own_work_and_loose_tag": (
+        "No other work's earth or tag is lifted, but a tag that a person hung is: see the warnings.",
+        "未拆除其他工作的接地线和标示牌，但摘除了人工悬挂的标示牌，详见警告。",
+    ),
     # Open items
     "open_fault": (
         "{device} has a fault. It is switched off, and not repaired.",
@@ -58,6 +111,10 @@ EVENT_WORDING: dict[str, tuple[str, str]] = {
     "open_fault_behind_live": (
         "A fault behind {device} is neither located nor switched off.",
         "{device} 之后有故障，位置尚未查明，也未停电。",
+    ),
+    "open_found_live": (
+        "{device} tested live, and has not been proved dead since. Treat it as live.",
+        "{device} 验电时带电，此后尚未验明无电，请视为带电。",
     ),
     "open_earth": ("{device} is earthed.", "{device} 已接地。"),
     "open_tag": ("{device} is tagged.", "{device} 已挂牌。"),

@@ -71,6 +71,15 @@ class Tag(BaseModel, frozen=True):
     holder: str = ""
 
 
+class Hanging(BaseModel, frozen=True):
+    """Who hung a tag, and when. It tells a tag from a later one in the same place."""
+
+    tag: Tag
+    by: str
+    at: str
+    by_order: bool = False
+
+
 class Fault(BaseModel, frozen=True):
     """`device` has the fault, or is the switch that it lies behind. No suspect may be energised."""
 
@@ -80,6 +89,14 @@ class Fault(BaseModel, frozen=True):
     @property
     def located(self) -> bool:
         return self.suspects == [self.device]
+
+
+class Cut(BaseModel, frozen=True):
+    """Opening `device` cut supply. `positions` are the switches that were off normal just before."""
+
+    device: str
+    positions: dict[str, bool]
+    still_off: list[str]
 
 
 class Move(BaseModel, frozen=True):
@@ -98,13 +115,17 @@ class State(BaseModel, frozen=True):
     branches: dict[str, bool] = {}
     earths: list[str] = []
     proved_dead: list[str] = []
+    # Equipment that failed its proof of dead, and has passed none since.
+    found_live: list[str] = []
     tags: list[Tag] = []
+    hangings: list[Hanging] = []
     faults: list[Fault] = []
     # Switches that protection opened, and switches that failed to operate.
     tripped: list[str] = []
     defective: list[str] = []
     # Oldest first.
     moves: list[Move] = []
+    cuts: list[Cut] = []
 
     def off_normal(self) -> dict[str, bool]:
         """The position of each switch that is not in its normal one."""

@@ -1,9 +1,11 @@
 """Recording steps and field events in an operating state."""
 
 import hashlib
+from datetime import UTC, datetime
 
-from signoff.apps.grid.network.model import Device, Fault, GridProblem, Move, State, Step, Tag, note
+from signoff.apps.grid.network.model import Device, Fault, GridProblem, Hanging, Move, State, Step, Tag, note
 from signoff.apps.grid.network.network import Network
+from signoff.apps.grid.network.suspects import behind
 
 
 def apply_step(network: Network, state: State, step: Step) -> State:
@@ -23,12 +25,43 @@ def apply_step(network: Network, state: State, step: Step) -> State:
             tags = [tag for tag in tags if tag not in lifted]
         case "prove_dead":
             proved = sorted({*proved, key})
+            state = state.model_copy(
+                update={"found_live": [each for each in state.found_live if each != key]}
+            )
         case "earth":
             earths, proved = sorted({*earths, key}), sorted(set(proved) - {key})
         case "remove_earth":
             earths = sorted(set(earths) - {key})
-    state = state.model_copy(update={"earths": earths, "proved_dead": proved, "tags": tags})
+    hangings = [each for each in state.hangings if each.tag in tags]
+    state = state.model_copy(
+        update={"earths": earths, "proved_dead": proved, "tags": tags, "hangings": hangings}
+    )
     return _close_finished_work(network, state, step.holder) if step.holder else state
+
+
+def with_hanging(state: State, tag: Tag, by: str, by_order: bool = False) -> State:
+    hanging = Hanging(tag=tag, by=by, at=datetime.now(UTC).isoformat(), by_order=by_order)
+    others = [each for each in state.hangings if (each.tag, each.by) != (tag, by)]
+    return state.model_copy(update={"hangings": [*others, hanging]})
+
+
+def with_found_live(network: Network, state: State, device: Device) -> State:
+    """A proof of dead failed, which also voids those of all that is joined to the device."""
+    state = state.model_copy(update={"found_live": sorted({*state.found_live, device.key})})
+    proved = [key for key in state.proved_dead if not found_live_at(network, state, key)]
+    return state.model_copy(update={"proved_dead": proved})
+
+
+def found_live_at(network: Network, state: State, key: str) -> list[Device]:
+    """The equipment that tested live and is this device, or shares a dead section with it."""
+    if not state.found_live:
+        return []
+    section = network.wiring.region([network.vertex(key)], network.closed(state).__getitem__)
+    if network.wiring.root in section:
+        section = set()
+    return [
+        network.device(each) for each in state.found_live if each == key or network.vertex(each) in section
+    ]
 
 
 def is_closed(network: Network, state: State, key: str) -> bool:
@@ -100,7 +133,7 @@ def with_fault(network: Network, state: State, device: Device) -> State:
     if state.fault_at(device.key):
         return state
     if device.kind == "switch":
-        fault = Fault(device=device.key, suspects=_behind(network, state, device))
+        fault = Fault(device=device.key, suspects=behind(network, state, device))
         return state.model_copy(update={"faults": [*state.faults, fault]})
     if device not in network.equipment:
         raise GridProblem(note("needs_fault_place", device=device))
@@ -108,28 +141,13 @@ def with_fault(network: Network, state: State, device: Device) -> State:
     return state.model_copy(update={"faults": [*others, Fault(device=device.key, suspects=[device.key])]})
 
 
-def _behind(network: Network, state: State, switch: Device) -> list[str]:
-    """The equipment on the side of the switch that faces away from the supply."""
-    wiring, place = network.wiring, network.switch_place[switch.key]
-    now, normal = network.closed(state), network.normally_closed.copy()
-    now[place] = normal[place] = False
-    for closed in (now, normal):
-        live = wiring.tree(closed).live
-        if len(unfed := [end for end in wiring.ends[place] if not live[end]]) == 1:
-            section = wiring.region(unfed, now.__getitem__)
-            if wiring.root not in section:
-                return _equipment_in(network, section)
-    if not (element := network.item(switch).element):
-        raise GridProblem(note("no_side_behind", device=switch))
-    # Fed from both sides: the fault is on the switch's own branch, or beyond it up to the next breakers.
-    types = network.switch_types
-    return _equipment_in(
-        network, wiring.region(network.vertices(element), lambda s: now[s] and types[s] != "CB")
-    )
-
-
-def _equipment_in(network: Network, vertices: set[int]) -> list[str]:
-    return sorted(network.equipment_at[vertex].key for vertex in vertices if vertex in network.equipment_at)
+def with_reported_fault(network: Network, state: State, device: Device) -> State:
+    """As `with_fault`, but another report behind the same switch adds what it has fed since the first."""
+    known = state.fault_at(device.key)
+    if not known or known.located:
+        return with_fault(network, state, device)
+    wider = Fault(device=device.key, suspects=sorted({*known.suspects, *behind(network, state, device)}))
+    return state.model_copy(update={"faults": [wider if each == known else each for each in state.faults]})
 
 
 def fingerprint(network: Network, state: State) -> str:
@@ -138,6 +156,7 @@ def fingerprint(network: Network, state: State) -> str:
         network.digest,
         network.closed(state).tobytes(),
         sorted((tag.device, tag.holder) for tag in state.tags),
+        state.found_live,
         *map(sorted, (state.earths, state.proved_dead, state.suspects(), state.tripped, state.defective)),
     )
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]

@@ -20,6 +20,7 @@ class FieldEvent(BaseModel, extra="forbid"):
     type: Literal["switch", "trip", "fault", "defect", "repaired", "step_failed"]
     device: str | None = Field(default=None, max_length=200, description="A key such as line:5, or a name.")
     closed: StrictBool | None = None
+    of: Literal["fault", "defect"] | None = Field(default=None, description="What a repair mended.")
     order: StrictInt | None = Field(default=None, ge=1, le=10**9)
     step: StrictInt | None = None
     note: str = Field(default="", max_length=2000)
@@ -33,6 +34,8 @@ class FieldEvent(BaseModel, extra="forbid"):
             raise ValueError(
                 f"an event of type {self.type} takes {' and '.join(needed)}, and may have a note"
             )
+        if self.of and self.type != "repaired":
+            raise ValueError("only an event of type repaired takes of")
         return self
 
 
@@ -100,6 +103,8 @@ def _step_failed(now: Positions, order: IssuedOrder) -> tuple[str, State, Text, 
         state, words, _ = grid.apply_event(now.network, state, "defect", now.network.device(step.key))
         warnings = [Text.of(words)]
     elif step.action == "prove_dead":
+        if now.network.has(step.key):
+            state = grid.with_found_live(now.network, state, now.network.device(step.key))
         warnings = [Text.of(note("found_live", device=step.device))]
     told = Text(
         text=f"Step {step.number} of {order.label} failed ({step.text}), and the order is stopped.",
@@ -115,6 +120,7 @@ def _happened(now: Positions, event: FieldEvent) -> tuple[str, State, Text, list
         device := now.network.device(text) if now.network.has(text) else grid.exact_device(now.network, text)
     ):
         raise GridProblem(note("unknown_device", device=text))
-    kind = ("closed" if event.closed else "opened") if event.type == "switch" else event.type
+    kind: str = ("closed" if event.closed else "opened") if event.type == "switch" else event.type
+    kind = f"{event.of}_{kind}" if event.of else kind
     state, words, warnings = grid.apply_event(now.network, now.state, kind, device)
     return device.key, state, Text.of(words), [*map(Text.of, warnings)]

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from signoff.apps import grid
 from signoff.apps.grid.dispatch.orders.upgrade import with_history
 from signoff.apps.grid.limits import team_limits
-from signoff.apps.grid.network.model import NORMAL, Fault, Move, State, Tag
+from signoff.apps.grid.network.model import NORMAL, Cut, Fault, Move, State, Tag
 from signoff.ledger import reading, records
 from signoff.sources import Sources
 
@@ -45,7 +45,8 @@ def load_positions(sources: Sources) -> Positions:
 def save_positions(db: Connection, team: str, before: Positions, state: State) -> None:
     network = before.network
     value = {"identity": network.identity, "name": network.name, "revision": before.revision + 1}
-    names = {key: network.device(key).name for key in _named_in(state)}
+    in_cuts = (key for cut in state.cuts for key in (cut.device, *cut.positions, *cut.still_off))
+    names = {key: network.device(key).name for key in {*_named_in(state), *in_cuts}}
     records.put(
         db, team, KIND, network.identity, value | {"state": state.model_dump(mode="json"), "names": names}
     )
@@ -55,7 +56,7 @@ def _named_in(state: State) -> set[str]:
     marks: list[Tag | Move] = [*state.tags, *state.moves]
     held = (key for each in marks for key in (each.device, each.holder) if key)
     faulted = [*state.suspects(), *(fault.device for fault in state.faults), *state.tripped, *state.defective]
-    return {*state.off_normal(), *state.earths, *state.proved_dead, *held, *faulted}
+    return {*state.off_normal(), *state.earths, *state.proved_dead, *state.found_live, *held, *faulted}
 
 
 def _carried_over(network: "Network", saved: dict[str, Any]) -> tuple[State, list[str]]:
@@ -74,6 +75,9 @@ def _carried_over(network: "Network", saved: dict[str, Any]) -> tuple[State, lis
     def switches(keys: list[str]) -> list[str]:
         return [key for key in kept(keys) if key in network.switch_place]
 
+    def moved(tag: Tag) -> Tag:
+        return Tag(device=now[tag.device], holder=now.get(tag.holder, ""))
+
     carried = NORMAL
     for key, closed in state.off_normal().items():
         for new in switches([key]):
@@ -86,16 +90,30 @@ def _carried_over(network: "Network", saved: dict[str, Any]) -> tuple[State, lis
     ]
     rest = {
         "earths": kept(state.earths),
-        "tags": [
-            Tag(device=now[t.device], holder=now.get(t.holder, "")) for t in state.tags if t.device in now
+        "found_live": kept(state.found_live),
+        "tags": [moved(tag) for tag in state.tags if tag.device in now],
+        "hangings": [
+            each.model_copy(update={"tag": moved(each.tag)})
+            for each in state.hangings
+            if each.tag.device in now
         ],
         "faults": [fault for fault in faults if fault.suspects],
         "tripped": switches(state.tripped),
         "defective": switches(state.defective),
+        "cuts": [
+            Cut(
+                device=new,
+                positions={key: closed for old, closed in cut.positions.items() for key in switches([old])},
+                still_off=kept(cut.still_off),
+            )
+            for cut in state.cuts
+            for new in switches([cut.device])
+        ],
         "moves": [
             move.model_copy(update={"device": new, "holder": now.get(move.holder, "")})
             for move in state.moves
             for new in switches([move.device])
         ],
     }
-    return carried.model_copy(update=rest), [name for key, name in saved["names"].items() if key not in now]
+    gone = _named_in(state) - now.keys()
+    return carried.model_copy(update=rest), [name for key, name in saved["names"].items() if key in gone]

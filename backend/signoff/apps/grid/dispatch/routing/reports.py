@@ -3,7 +3,9 @@
 import re
 import unicodedata
 
-from signoff.apps.grid.dispatch.routing.clauses import NO_NAMES, Names, with_placeholders
+from signoff.apps.grid.dispatch.routing.clauses import NO_NAMES, Names, clauses_of, with_placeholders
+from signoff.apps.grid.dispatch.routing.lexicon import lexicon
+from signoff.apps.grid.dispatch.routing.rules import MAX_CHARACTERS
 
 _LONGEST = 300
 _ANY = "(?:DEV|SW)"
@@ -14,6 +16,7 @@ _BEHIND_ZH = "SW ?(?:之后|后面|后段|后|下游)的?"
 _IS = r"(?:is |was |has |has been |got )?(?:now |just )?"
 _ON_SITE = r"(?: (?:in the field|on site|by hand|manually|locally|by the crew|by scada|now))*"
 _REPAIRED = "(?:repaired|fixed)"
+_REPAIRED_ZH = "已?经?(?:修复|修好|抢修完[毕成])了?"
 _LEAD = r"(?:(?:(?:please )?(?:record|log|note)|(?:the )?(?:crew|scada) reports?)(?: that|:)? |请?记录:? ?)?"
 # What may follow the report of a fault without changing what is asked.
 _HANDLE_IT = (
@@ -34,23 +37,29 @@ def _moved(verb: str, position: str, chinese: str) -> str:
 
 
 _REPORTS = {
-    "fault": rf"(?:DEV(?:, DEV)*(?: and DEV)? have (?:faults|tripped)|DEV(?: ?[和、] ?DEV)+ ?[均都]?发生故障"
+    "fault": rf"(?:DEV(?:, DEV)*(?: and DEV)? (?:both |all |each )?have (?:faults|tripped|{_FAULT})"
+    rf"|DEV(?: ?[和、] ?DEV)+ ?[均都]?(?:发生|有)故障"
     rf"|DEV (?:has|has got|has had) {_FAULT}|DEV {_IS}(?:faulted|tripped|faulty)|DEV fault"
     rf"|(?:there is |we have |isolate )?{_FAULT} (?:is |was found |has occurred )?(?:(?:on|at|in) DEV"
     rf"|{_BEHIND})"
     rf"|(?:DEV ?上?|{_BEHIND_ZH})(?:发生|出现|有|出)?了?{_FAULT_ZH}(?:跳闸)?了?|DEV ?跳闸了?"
     rf"){_HANDLE_IT}",
     "fault_trip": rf"(?:SW {_IS}tripped (?:on|with) {_FAULT}|SW ?故障跳闸了?){_HANDLE_IT}",
-    "repaired": rf"{_ANY} {_IS}{_REPAIRED}|{_FAULT} (?:(?:on|at|in) DEV|{_BEHIND}) {_IS}{_REPAIRED}"
+    "fault_repaired": rf"{_FAULT} (?:(?:on|at|in) DEV|{_BEHIND}) {_IS}{_REPAIRED}"
+    rf"|(?:DEV ?的?故障|{_BEHIND_ZH}(?:故障)?){_REPAIRED_ZH}",
+    "repaired": rf"{_ANY} {_IS}{_REPAIRED}"
     rf"|(?:the )?repair of {_ANY}(?: is (?:done|complete|finished))"
     rf"|(?:we|the crew) (?:have |has )?{_REPAIRED} {_ANY}"
-    rf"|(?:{_ANY} ?的?|{_BEHIND_ZH})(?:故障)?已?经?(?:修复|修好|抢修完[毕成])了?",
+    rf"|{_ANY} ?的?(?:故障|缺陷)?{_REPAIRED_ZH}",
     "trip": rf"SW {_IS}tripped|SW ?已?经?跳闸了?",
     "defect": r"SW (?:is (?:stuck|defective|jammed)|failed to (?:open|close|operate))"
     r"|SW ?(?:拒动|卡涩|有缺陷)了?",
     "opened": _moved("opened", "open", "断开|拉开|分闸"),
     "closed": _moved("closed", "closed", "合上|合闸"),
 }
+_TROUBLE = re.compile(
+    r"\b(?:fault(?:s|ed|y)?\b(?! (?:level|current|history))|tripped|failed|broken|short circuit)|故障|跳闸"
+)
 _CONDITIONS = {
     "earthed": "earthed|grounded|接地",
     "tagged": "tagged(?: out)?|挂牌",
@@ -92,6 +101,15 @@ def read_report(message: str, names: Names = NO_NAMES) -> str | None:
 def holds_fault_report(message: str, names: Names = NO_NAMES) -> bool:
     """Whether a part of the message reads as the report of a fault. That is enough to ask, not to record."""
     return bool(re.search(_REPORTS["fault"], with_placeholders(message[:_LONGEST], names)))
+
+
+def troubles_told(message: str, names: Names = NO_NAMES) -> int:
+    """How many clauses tell of a device's fault or trip, in any words, without asking or supposing it."""
+    return sum(
+        bool(clause.mentions and _TROUBLE.search(clause.text))
+        for clause in clauses_of(message[:MAX_CHARACTERS], names)
+        if clause.role != "supposed" and not lexicon().grammar["asking"].within(clause.text)
+    )
 
 
 def read_question(message: str, names: Names = NO_NAMES) -> str | None:

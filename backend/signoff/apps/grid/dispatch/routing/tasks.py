@@ -9,6 +9,7 @@ EVENTS: dict[str, list[dict[str, str | bool]]] = {
     "report_opened": [{"type": "switch", "closed": False}],
     "report_closed": [{"type": "switch", "closed": True}],
     "report_fault_trip": [{"type": "fault"}, {"type": "trip"}],
+    "report_fault_repaired": [{"type": "repaired", "of": "fault"}],
     **{f"report_{kind}": [{"type": kind}] for kind in ("trip", "fault", "defect", "repaired")},
 }
 TASKS: dict[Specialist, tuple[str, ...]] = {
@@ -46,6 +47,8 @@ class Routing:
     tasks: list[Task] = field(default_factory=list)
     plain: bool = False
     unsure: bool = False
+    # The message tells of a fault or a trip, and no task will record it or ask about it.
+    unrecorded: bool = False
 
     @property
     def route(self) -> list[Specialist]:

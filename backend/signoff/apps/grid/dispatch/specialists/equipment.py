@@ -56,6 +56,7 @@ MARKS: dict[str, Words] = {
     "earthed": ("earthed", "已接地"),
     "faulted": ("has a fault", "有故障"),
     "suspected_behind": ("in the section of a fault that is not located", "位于未查明故障的区段"),
+    "found_live": ("to be treated as live, after a failed proof of dead", "验电时带电，须视为带电"),
     "tripped": ("tripped", "已跳闸"),
     "defective": ("failed to operate", "操作失败"),
 }
@@ -133,6 +134,8 @@ def write_facts(page: Markdown, data: Data) -> None:
 
 def _write_device(page: Markdown, facts: Data) -> None:
     condition = [("energised", "带电") if facts["energised"] else ("dead", "不带电")]
+    if facts["found_live"] and not facts["energised"]:
+        condition = [("switched off", "已断开电源")]
     if facts["closed"] is not None:
         english, chinese = POSITION[facts["normally_closed"]]
         condition = [POSITION[facts["closed"]], (f"normally {english}", f"正常为{chinese}")]
@@ -163,7 +166,8 @@ def maintenance_records(query: Query, sources: Sources) -> Data:
     network = load_positions(sources).network
     keys: list[str | None] = [*query.devices] or [None]
     histories = [grid.maintenance_history(network, sources.maintenance, key) for key in keys]
-    records = [record for history in histories for record in history.records]
+    records = [record for history in histories for record in history.records if not record.future_date]
+    future = [record for history in histories for record in history.records if record.future_date]
     oldest = not query.devices and query.mentions(
         r"overdue|oldest|longest|\bnot\b|\bdue\b|最久|超期|超过|没有?检修|未检修"
     )
@@ -180,6 +184,7 @@ def maintenance_records(query: Query, sources: Sources) -> Data:
         ],
         "shown": len(shown),
         "total": len(records),
+        "future": [f"{record.device_text} {record.future_date}" for record in future[:MOST_LISTED]],
         "oldest": oldest,
         "sample": histories[0].sample,
         "has_file": bool(sources.maintenance),
@@ -216,6 +221,12 @@ def write_history(page: Markdown, data: Data) -> None:
         )
     columns = {"date": ("Date", "日期"), "device_text": ("Device", "设备"), "work": ("Work", "工作内容")}
     page.table(columns | {"details": ("Details", "其他")}, data["records"])
+    if data["future"]:
+        page.say(
+            "Rows dated in the future are not counted as work done: {future}.",
+            "日期在未来的记录不计为已完成的检修：{future}。",
+            **data,
+        )
     if data["unmatched"]:
         page.say(
             "The file also names devices that the network does not have: {unmatched}.",
