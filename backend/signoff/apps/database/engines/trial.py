@@ -159,9 +159,8 @@ class Trial:
             for sample in change.samples
             for cell, mark in zip(sample.after or (), sample.marks, strict=False)
         )
-        self.needs_new_second |= (
-            quotes_time or writers.stored_code_mixes_clock or writers.computes_from(self._stamped)
-        )
+        uses_stamp = bool(self._stamped) and writers.computes_from(self._stamped)
+        self.needs_new_second |= quotes_time or uses_stamp or writers.stored_code_mixes_clock
         self._stamped.update(
             column.name.lower()
             for change in changes

@@ -165,7 +165,7 @@ class Writers:
     def computes_from(self, columns: set[str]) -> bool:
         """Whether the statement writes more than a copy of a column with one of these lower-case names."""
         values = (value for write in self._own for each in write.values.values() for value in each)
-        return bool(columns) and any(names_in(v) & columns and not _PLAIN_COLUMN.fullmatch(v) for v in values)
+        return any(names_in(v) & columns and not _PLAIN_COLUMN.fullmatch(v) for v in values)
 
     @property
     def stored_code_mixes_clock(self) -> bool:

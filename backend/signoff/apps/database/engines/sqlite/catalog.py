@@ -12,7 +12,11 @@ from signoff.apps.database.engines.statement import RESERVED_PREFIX
 _Entry = tuple[str, str, str, str]
 _CACHED_SCHEMAS = 32
 # Keyed by the definitions themselves, so a changed or swapped file is never taken for the old one.
-_schemas: dict[tuple[_Entry, ...], Schema] = {}
+_schemas: dict[str | None, Schema] = {}
+_ENTRIES = (
+    "SELECT type, name, tbl_name, sql FROM main.sqlite_master WHERE type != 'index' "
+    f"AND name NOT GLOB 'sqlite_*' AND name NOT GLOB '{RESERVED_PREFIX}*' ORDER BY name"
+)
 
 _KEYWORDS = names_in(
     "add all alter and as autoincrement between case cast check collate commit constraint create "
@@ -24,17 +28,13 @@ _KEYWORDS = names_in(
 
 
 def read_schema(connection: sqlite3.Connection) -> Schema:
-    entries = tuple(
-        connection.execute(
-            "SELECT type, name, tbl_name, sql FROM main.sqlite_master WHERE type != 'index' "
-            "AND name NOT GLOB 'sqlite_*' AND name NOT GLOB ? ORDER BY name",
-            [f"{RESERVED_PREFIX}*"],
-        )
-    )
-    if (schema := _schemas.get(entries)) is None:
+    # As one row, since the interpreter changes hands for each row that is fetched.
+    (definitions,) = connection.execute(f"SELECT group_concat(quote(sql)) FROM ({_ENTRIES})").fetchone()
+    if (schema := _schemas.get(definitions)) is None:
         if len(_schemas) >= _CACHED_SCHEMAS:
             _schemas.clear()
-        schema = _schemas[entries] = _build(connection, entries)
+        entries = tuple(connection.execute(_ENTRIES))
+        schema = _schemas[definitions] = _build(connection, entries)
     return schema
 
 

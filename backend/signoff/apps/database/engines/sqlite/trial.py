@@ -117,11 +117,13 @@ class Runner:
         text = self._trial.text_to_run(step)
         is_plain = self._is_plain(step, plan, tables)
         if not (is_plain and self._change_one_table(step, text, tables[0], plan, writers)):
-            logs = self._watch(step, tables, named)
+            logs = self._watch(step, plan, tables, named)
             self._execute(step, text, writers)
             for change in self._finish(step, logs, plan, writers, named):
                 if change.table.name in named or change.rows:
                     (step.direct if change.table.name in named else step.indirect).append(change)
+            for log in logs if not self._trial.is_at_last_statement else ():
+                log.close()
         if any(table.kind == "view" and table.name in named for table in tables):
             step.rows_changed = sum(change.rows for change in step.indirect)
 
@@ -163,7 +165,7 @@ class Runner:
             self._connection.execute("RELEASE statement")
         return True
 
-    def _watch(self, step: Step, tables: list[Table], named: set[str]) -> list[ChangeLog]:
+    def _watch(self, step: Step, plan: Guard, tables: list[Table], named: set[str]) -> list[ChangeLog]:
         # The rows that REPLACE deletes fire triggers only under this setting, which would affect the user's.
         has_triggers = any(table.triggers for table in tables)
         self._connection.execute(f"PRAGMA recursive_triggers = {int(not has_triggers)}")
@@ -176,9 +178,12 @@ class Runner:
             if table.kind == "view" or table.is_index:
                 continue
             logs.append(log := ChangeLog(self._connection, table, len(logs)))
+            replaces = _REPLACES.search(f"{code} {table.definition}")
+            if _only_inserts(plan, table) and not replaces:
+                log.events = ("insert",)
             if table.kind == "table":
                 log.watch()
-            if table.kind == "external" or (has_triggers and _REPLACES.search(f"{code} {table.definition}")):
+            if table.kind == "external" or (has_triggers and replaces):
                 log.copy_table()
         return logs
 
@@ -188,13 +193,11 @@ class Runner:
         skips_rows = "IGNORE" in step.statement.words
         for log in logs:
             hides_unchanged = skips_rows or log.table.name not in named
-            only_inserts = plan.written[log.table.name] == {("insert", None)}
             replaces = _REPLACES.search(f"{step.statement.text} {log.table.definition}")
-            log.finish(repeats=bool(replaces) or not only_inserts, hides_unchanged=hides_unchanged)
-        changes = self._trial.observe(logs, writers)
-        for log in logs:
-            log.close()
-        return changes
+            log.finish(
+                repeats=bool(replaces) or not _only_inserts(plan, log.table), hides_unchanged=hides_unchanged
+            )
+        return self._trial.observe(logs, writers)
 
     def _whole_table(self, table: Table, writers: Writers, *, as_inserted: bool) -> TableChange:
         log = ChangeLog(self._connection, table, 0)
@@ -213,9 +216,11 @@ class Runner:
             self._whole_table(table, writers, as_inserted=False) for table in losing if table.columns
         ]
         # DROP TABLE deletes the rows first, and that cascades.
-        logs = self._watch(step, [table for table in tables if table not in losing], set())
+        logs = self._watch(step, plan, [table for table in tables if table not in losing], set())
         self._execute(step, self._trial.text_to_run(step), writers)
         step.indirect = [change for change in self._finish(step, logs, plan, writers, set()) if change.rows]
+        for log in logs:
+            log.close()
         self._schema = after = read_schema(self._connection)
         if statement.verb == "ALTER":
             step.direct = [
@@ -227,6 +232,10 @@ class Runner:
                 writers.created(after.tables[name])
                 step.direct.append(self._whole_table(after.tables[name], writers, as_inserted=True))
         step.rows_changed = sum(change.rows for change in step.direct)
+
+
+def _only_inserts(plan: Guard, table: Table) -> bool:
+    return plan.written[table.name] == {("insert", None)}
 
 
 def _check_index(index: Table, step: Step) -> None:
