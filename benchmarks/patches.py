@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.aegra import measure
 from benchmarks.figure import Figure
-from benchmarks.server import cheap_p95, milliseconds, restart_seconds
+from benchmarks.server import cheap_p95, milliseconds
 from tests.support.server import Server
 
 WITHOUT = """
@@ -37,10 +37,6 @@ def cycle_cpu(server: Server) -> float:
     return measure(server, "sql")[1]
 
 
-def start(server: Server) -> float:
-    return restart_seconds(server) * 1000
-
-
 def inbox_during_n1(server: Server) -> float:
     return cheap_p95(server, lambda: server.chat("dispatch").say("Run a full N-1 analysis"))
 
@@ -51,8 +47,7 @@ def late_read(server: Server) -> float:
 
 
 TRIALS: list[tuple[str, Callable[[Server], float], int, list[str]]] = [
-    ("Server CPU for a cycle", cycle_cpu, 7, ["_merge_jsonb", "run_in_executor", "gc", "setswitchinterval", "initialize"]),
-    ("Start to ready", start, 5, ["initialize"]),
+    ("Server CPU for a cycle", cycle_cpu, 7, ["gc"]),
     ("Inbox request during N-1, p95", inbox_during_n1, 2, ["setswitchinterval"]),
     ("A read at messages 100 to 200 of a thread", late_read, 2, ["aget_delta_channel_history"]),
 ]

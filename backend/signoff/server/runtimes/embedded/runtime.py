@@ -16,7 +16,7 @@ from signoff.ledger.calls import keep_on_this_loop
 from signoff.patching import rely_on, replace, wrap
 from signoff.server.auth import MAKER_KEY
 from signoff.server.runtimes.agent_server import Stock
-from signoff.server.runtimes.embedded import overhead, retention, run_rows, thread_rows
+from signoff.server.runtimes.embedded import interpreter, retention, run_rows, thread_rows
 from signoff.server.runtimes.embedded.rows import dump, in_memory, load
 from signoff.server.runtimes.embedded.storage import checkpointer
 
@@ -55,7 +55,7 @@ def adapt() -> None:
     replace(_CustomCheckpointerAdapter, "aget_delta_channel_history", _delta_history)
     rely_on(routes, "get_internal_routes")  # The guard closes these.
     rely_on(run, "create_valid_run")  # The gate reads and changes the run that this makes.
-    overhead.adapt()
+    interpreter.adapt()
     thread_rows.adapt()
     run_rows.adapt()
 
@@ -81,7 +81,7 @@ async def restored() -> AsyncIterator[None]:
         wrap(Crons, change, _then_store)
     await thread_rows.restore()
     await run_rows.restore()
-    overhead.settle_heap()
+    interpreter.settle_heap()
     chores = [asyncio.create_task(chore) for chore in (_tidy(), retention.keep_pruning())]
     yield
     for chore in chores:
