@@ -158,3 +158,14 @@ def test_long_text_made_to_be_slow_is_not():
     for piece in pieces:
         text = f"password {piece * (200_000 // len(piece))}x"
         assert json.dumps(redact(text)).startswith('"password ')
+
+
+def test_a_secret_may_be_a_number_a_list_or_part_of_an_address():
+    given = {"password": 4711, "api_key": ["one", "two"], "url": "https://example.com/?token=a1b2c3d4&page=2"}
+    harmless = {"max_token": 5, "has_password": True, "old_password": {"type": "string"}}
+    hidden = {
+        "password": "[hidden]",
+        "api_key": "[hidden]",
+        "url": "https://example.com/?token=[hidden]&page=2",
+    }
+    assert redact(given | harmless) == hidden | harmless

@@ -20,6 +20,7 @@ _SHAPES = r"""
     ( [^\s@'"`]{1,256}+ (?:'\w[^\s@'"`]{0,256}+)?      # a URL's password
       (?:@[\w.!$%*+^~-]{0,64}+(?=@)){0,4} ) @          # whose own @ may be unescaped
   | \b( sgn_[\w-]{43} | (?:sk-|tvly-|lsv2_)(?=[\w-]{0,40}?[A-Za-z0-9]{20})[\w-]+ )
+  | [?&](?i:token)= ( [\w.~+/%-]{8,}=* )
   | \b(?i:Bearer)\ (?![a-z]{16,19}\b) ( [\w.~+/-]{15,}[\w~+/-]=* )
 """
 _SHAPED = re.compile(_SHAPES, re.ASCII | re.VERBOSE)
@@ -105,7 +106,13 @@ def _redact_text(text: str) -> str:
 
 
 def _is_secret_item(key: Any, item: Any) -> bool:
-    return isinstance(item, str) and bool(_SECRET_KEY.search(str(key))) and item.lower() not in _PLAIN_VALUES
+    if not (named := _SECRET_KEY.search(str(key))):
+        return False
+    if isinstance(item, list):
+        return any(_is_secret_item(key, each) for each in item)
+    if isinstance(item, str):
+        return item.lower() not in _PLAIN_VALUES
+    return type(item) is int and named[2].lower() == "password"  # a number of tokens is a count
 
 
 def redact(value: Any) -> Any:
