@@ -34,7 +34,8 @@ def replace(owner: Any, name: str, new: Any) -> None:
     if isinstance(owner, ModuleType):
         # The library's other modules may have imported the name already.
         package = f"{owner.__name__.partition('.')[0]}."
-        for module_name, module in list(sys.modules.items()):
+        # A copy is made in one step, while another thread may be importing.
+        for module_name, module in sys.modules.copy().items():
             if module_name.startswith(package) and vars(module).get(name) is stock:
                 setattr(module, name, new)
     elif isinstance(inspect.getattr_static(owner, name), staticmethod):
